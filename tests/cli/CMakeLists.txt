@@ -2,9 +2,11 @@
 add_executable(replay replay.c)
 target_link_libraries(replay kprof::kprof Threads::Threads)
 
+# The script is test_NAME.py, unless a second argument names it.
 function(add_command_test name)
-  add_test(NAME cli_${name}
-           COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  list(APPEND ARGN test_${name}.py)
+  list(GET ARGN 0 script)
+  add_test(NAME cli_${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(cli_${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
     "SCENARIOS=$<TARGET_FILE:kprof_cli>;REPLAY=$<TARGET_FILE:replay>;SANITIZER=${sanitizer};PYTHONPATH=${kprof_SOURCE_DIR}/tests/process:${kprof_SOURCE_DIR}/tests/cli")
 endfunction()

@@ -1,4 +1,4 @@
-// Uses the pages that test_page.py has left in the current folder, as a reader would.
+// Uses the pages that a test_*.py has left in the current folder, as a reader would.
 import { deepEqual, equal } from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";

@@ -1,0 +1,38 @@
+"""Exports the pages of exact profiles, for a *.test.mjs to use in a browser."""
+
+import pathlib
+import shutil
+import subprocess
+import sys
+
+import harness
+from command import CommandTest
+
+HERE = pathlib.Path(__file__).parent
+FIXTURES = HERE.parent / "fixtures"
+LARGEST, MIB = 2**63 - 1, 2**20
+MARKUP = "</script><img src=x>"
+
+
+def by_hand(nodes=(), **members):
+    return {"format": "kprof", "version": 1, "nodes": list(nodes), **members}
+
+
+class PageTest(CommandTest):
+    def save_view(self, name, profile, view, *flags):
+        text = self.kprof("report", f"{profile}.json", "--view", view, *flags).stdout
+        (self.folder / f"{name}.txt").write_text(text, encoding="utf-8")
+
+    def use_in_chromium(self, script, profiles):
+        for name in profiles.split():
+            self.kprof("export", f"{name}.json", "-o", f"{name}.html")
+        result = subprocess.run(["node", HERE / script], cwd=self.folder, check=False)
+        self.assertEqual(result.returncode, 0)
+
+
+def main(browser="chromium"):
+    if not (shutil.which("node") and shutil.which(browser)
+            and (HERE.parents[1] / "node_modules/playwright-core").exists()):
+        print(f"skipped: needs node, {browser}, and `npm ci` in tests/")
+        sys.exit(harness.SKIPPED)
+    harness.main()
