@@ -1,4 +1,4 @@
-/* What bounds kprof's memory. docs/limits.md says what happens past each. */
+/* What bounds kprof's memory. docs/reference/limits.md says what happens past each. */
 #ifndef KPI_BASE_CAPS_H
 #define KPI_BASE_CAPS_H
 

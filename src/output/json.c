@@ -1,4 +1,4 @@
-/* The profile file, as docs/formats.md describes it. */
+/* The profile file, as docs/reference/formats.md describes it. */
 #include "output/json.h"
 
 #include "output/findings.h"

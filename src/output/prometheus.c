@@ -1,4 +1,4 @@
-/* Prometheus's text format. docs/servers.md lists the families. */
+/* Prometheus's text format. docs/reference/formats.md lists the families. */
 #include <string.h>
 
 #include "base/sort.h"

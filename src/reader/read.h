@@ -1,10 +1,15 @@
-/* Reads profile files, as docs/formats.md describes them. */
+/* Reads profile files, as docs/reference/formats.md describes them.
+ *
+ * parser.c streams the text, while census.c stops it at a limit and values.c packs each value.
+ * Members refer to each other and may come in any order, so profile.c builds nothing before the
+ * file has ended. What a file only implies, such as the depth of shuffled nodes, is checked then.
+ */
 #ifndef KPI_READER_READ_H
 #define KPI_READER_READ_H
 
 #include "profile/profile.h"
 
-/* A file past any of these is refused. docs/command.md lists them. */
+/* A file past any of these is refused. docs/reference/limits.md lists them. */
 enum {
     KPI_FILE_MOST_BYTES = 1 << 30,
     KPI_FILE_MOST_NESTING = 2048,

@@ -6,7 +6,15 @@
  *
  * The clock is read first on entry and last on exit. A read waits for the loads before it, so this
  * lets kprof's cache misses overlap the scope's own work, and a few nanoseconds of them count as
- * that scope's time. */
+ * that scope's time.
+ *
+ * Among work, a call touches four cache lines that other scopes do not: its link, its cell, its bin
+ * and the caller's code. With speculative store bypass off, as on many virtual machines, every
+ * later load waits for the address of a store, so keep the chain of loads to such an address short.
+ *
+ * Measure a change among work: rearranging a test on the way out can move the cost by 3 ns and
+ * leave an empty scope unchanged. Calling without the PLT, fetching links ahead and keeping bins
+ * inside the cell make no clear difference. */
 #ifndef KPI_RECORD_SCOPE_H
 #define KPI_RECORD_SCOPE_H
 

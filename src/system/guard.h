@@ -1,6 +1,12 @@
 /* Whether the block of an open scope still exists, since a longjmp leaves blocks without running
  * their guards. These functions judge a guard of the calling thread, may be used in signal
- * handlers, and say no when in doubt. */
+ * handlers, and say no when in doubt.
+ *
+ * Nothing is unwound. Whenever a thread records, a guard counts as gone if it lies just below the
+ * stack pointer, or further down with a trace of longjmp beneath it. An overwritten guard or return
+ * address, or a freed stack, is looked for only at a scope that is new under its parent, in a
+ * snapshot, at exit and inside a false KP_SCOPE_IF. Return addresses are watched only on x86-64,
+ * and not for device scopes. */
 #ifndef KPI_SYSTEM_GUARD_H
 #define KPI_SYSTEM_GUARD_H
 

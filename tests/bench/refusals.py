@@ -87,10 +87,10 @@ FILES = (
 
 def stated_limits() -> list[tuple[str, str]]:
     """Returns the two cells of each row of the manual's table."""
-    manual = (ROOT / "docs/command.md").read_text()
+    manual = (ROOT / "docs/reference/limits.md").read_text()
     table = re.search(r"^\| What \| Limit \|.*\n.*\n((?:\|.*\n)+)", manual, re.MULTILINE)
     if not table:
-        raise Void("docs/command.md has no table of limits")
+        raise Void("docs/reference/limits.md has no table of limits")
     return re.findall(r"^\| (.*?) \| (.*?) \|", table[1], re.MULTILINE)
 
 

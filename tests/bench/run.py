@@ -1,4 +1,7 @@
-"""Measures what kprof costs, and fails if a target is missed. docs/performance.md has the method.
+"""Measures what kprof costs, and fails if a target is missed.
+
+docs/reference/performance.md has the method. A figure is a median over new processes, because
+where a process lands in memory can double its figures for as long as it lives.
 
 Each part is a function that lists its rows. To add a row, add a case to a worker and a Row here.
 """

@@ -10,7 +10,7 @@ from harness import COMMAND, main
 
 COMMANDS = ["run", "report", "merge", "export", "diff", "top", "help"]
 MANUAL = pathlib.Path(COMMAND[-1]).parent.parent / "kprof.1"
-OPTIONS_PAGE = pathlib.Path(__file__).parent.parent.parent / "docs" / "options.md"
+OPTIONS_PAGE = pathlib.Path(__file__).parent.parent.parent / "docs/reference/options.md"
 
 
 class Help(CommandTest):

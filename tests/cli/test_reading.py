@@ -13,8 +13,7 @@ from command import ODD_NAMES, CommandTest, everything, on_device, scope, write
 from harness import environment, main
 
 FIXTURES = pathlib.Path(__file__).parent / "fixtures"
-FORMAT_SECTIONS = {"formats.md": "JSON, version 2", "energy.md": "In the profile file",
-                   "mpi.md": "In the files"}
+FORMATS_PAGE = FIXTURES.parents[2] / "docs/reference/formats.md"
 SITE_KEYS = {"samples": "samples", "cpu_ns": "sampled_ns", "allocations": "heap_calls",
              "bytes": "heap_bytes", "peak_bytes": "heap_peak_bytes",
              "live_bytes": "heap_live_bytes"}
@@ -150,10 +149,7 @@ class Reading(CommandTest):
 
     def test_the_fixtures_and_the_manual_have_the_same_keys(self):
         used = set().union(*(keys_in(self.load(path)) for path in FIXTURES.glob("version-*.json")))
-        described = "".join(
-            (FIXTURES.parents[2] / "docs" / page).read_text(encoding="utf-8")
-            .split(f"## {heading}\n")[1].split("\n## ")[0].split("| Warning |")[0]
-            for page, heading in FORMAT_SECTIONS.items())
+        described = FORMATS_PAGE.read_text(encoding="utf-8").split("## JSON\n")[1].split("\n## ")[0]
         self.assertEqual(used - set(re.findall(r"`(\w+)`", described)), set())
         listed = re.findall(r"^\|(?: \|)?([^|]*)", described, re.MULTILINE)
         self.assertEqual(set(re.findall(r"`([a-z0-9_]+)`", "".join(listed))) - used, set())

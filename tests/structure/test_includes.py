@@ -1,4 +1,4 @@
-"""Includes point one way, as docs/architecture.md has it."""
+"""Includes point one way, as docs/reference/architecture.md has it."""
 import pathlib
 import re
 import unittest
@@ -9,7 +9,7 @@ ROW = re.compile(r"^\| `src/([a-z/]+)` \|.*\| *([^|]*?) *\|$", re.MULTILINE)
 
 
 def allowed_by_folder():
-    rows = ROW.findall((ROOT / "docs/architecture.md").read_text())
+    rows = ROW.findall((ROOT / "docs/reference/architecture.md").read_text())
     return {folder: re.findall(r"`([a-z/._]+)`", allowed) for folder, allowed in rows}
 
 
@@ -30,7 +30,8 @@ class Includes(unittest.TestCase):
         for file in (ROOT / "src").rglob("*.[ch]"):
             path = file.relative_to(ROOT / "src").as_posix()
             folders = [folder for folder in allowed if is_within(path, folder)]
-            self.assertEqual(len(folders), 1, f"{path} needs one row in docs/architecture.md")
+            self.assertEqual(len(folders), 1,
+                             f"{path} needs one row in docs/reference/architecture.md")
             places = folders + allowed[folders[0]]
             wrong += [f"{path} includes {header}" for header in INCLUDE.findall(file.read_text())
                       if not any(is_within(header, place) for place in places)]

@@ -7,7 +7,7 @@ import subprocess
 import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SAMPLE = re.compile(r"^```c\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FLAGS = ["-std=c11", "-fsyntax-only", "-Wall", "-Werror", "-Wno-unused", "-Wno-unknown-pragmas",
          f"-I{ROOT}/include", f"-I{ROOT}/tests/cuda/double/include", "-x", "c", "-"]

@@ -1,4 +1,4 @@
-/* Files for other tools. Each is written as a view is; docs/exports.md describes them. */
+/* Files for other tools. Each is written as a view is; docs/reference/command.md describes them. */
 #ifndef CLI_EXPORT_FORMATS_H
 #define CLI_EXPORT_FORMATS_H
 

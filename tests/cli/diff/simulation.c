@@ -1,5 +1,5 @@
 /* How often `kprof diff --fail-above 10%` is wrong about seeded programs.
- * With the argument "survey" it prints the tables of docs/diff.md instead. */
+ * With the argument "survey" it prints the error rates for docs/reference/command.md instead. */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>

@@ -52,7 +52,7 @@ def without_scopes(selves):
 
 
 def unspell(text):
-    """The bytes of a name, by the rules in docs/exports.md."""
+    """The bytes of a name, by the rules in docs/reference/command.md."""
     def undo(match):
         escape = match.group(1)
         if len(escape) == 1:
