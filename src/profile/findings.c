@@ -27,6 +27,8 @@ static struct kpi_amount wait_of(const kp_node *node) {
     return kpi_stored_amount(KPI_METRIC(WAIT), node);
 }
 
+/* A preempted thread waits too. The machine is crowded if the process is preempted more often than
+ * every 20 ms of its CPU time, and the less the process blocks, the less a wait proves. */
 static struct noise noise_of(const kp_profile *profile) {
     const struct kpi_process_usage *usage = &profile->run.usage;
     bool is_crowded = usage->preemptions > 2 + usage->cpu_ns / MS / 20;
@@ -58,6 +60,7 @@ static bool blocks(const struct inquiry *inquiry, const kp_node *node, double le
     return wait_ns - less_ns > (double)per_cpu * ((double)node->self_ns - wait_ns);
 }
 
+/* Whether it has enough calls in each process, and short enough ones, to have a usual call. */
 static bool is_repeated(const kp_profile *profile, const kp_node *node) {
     int64_t wall_ns = profile->run.wall_ns;
     return node->stats.count / kpi_max(1, profile->run.merged) >= FEWEST_CALLS &&
@@ -77,6 +80,8 @@ static bool holds_up_process(const struct inquiry *inquiry, const kp_node *node)
            busy_ns + wait_ns / 2 <= (double)run->wall_ns;
 }
 
+/* The scope's own code must wait for 5% of the run, and the scope must wait for half its time even
+ * without its slowest calls. */
 static bool judge_waiting(struct inquiry *inquiry, struct kpi_finding *finding) {
     const kp_node *node = finding->node;
     struct kpi_amount wait = wait_of(node);
@@ -145,6 +150,8 @@ static bool is_real(const struct inquiry *inquiry, const kp_node *node, int64_t 
     return part.ns - noise->pause_ns >= kpi_scale(cpu_ns, per_cpu, 1);
 }
 
+/* The call must stand far above the median and the p90, and have a quarter of its time in one
+ * scope. A thread's first call is warm-up. */
 static bool judge_slow_call(struct inquiry *inquiry, struct kpi_finding *finding) {
     const kp_node *node = finding->node;
     if (!node->slowest || node->slowest->ns < MS || node->stats.count / 2 < FEWEST_CALLS)
@@ -178,7 +185,9 @@ static double median_of_three(const double *each) {
     return kpi_most(kpi_least(each[0], each[1]), kpi_least(kpi_most(each[0], each[1]), each[2]));
 }
 
-/* Noise only adds time, so the fastest slices at each end show whether the slowdown has lasted. */
+/* The last three slices must be slower than the first three, and 1% of the run must have been lost.
+ * Noise only adds time, so the fastest slices at each end show whether the slowdown has lasted.
+ * The finding goes to the innermost scope that has a quarter of the loss. */
 static bool judge_drift(struct inquiry *inquiry, struct kpi_finding *finding) {
     const kp_node *node = finding->node;
     double means[KPI_MOST_SLICES], *below = &inquiry->drift_below[node->index];

@@ -1,5 +1,5 @@
 /* Findings: the few things in a profile that say why it was slow, where the evidence is strong.
- * docs/why-slow.md gives the rules.
+ * docs/why-slow.md says what they mean, and the judges in findings.c have the rules.
  *
  * A new kind needs a judge in findings.c, and its name and sentence in output/findings.c. */
 #ifndef KPI_PROFILE_FINDINGS_H

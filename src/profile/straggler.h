@@ -12,7 +12,10 @@ struct kpi_straggler {
     int64_t wait_ns;                 /* in that function, summed over them */
 };
 
-/* False if no rank holds up the job. Also without scopes for MPI's calls, since a rank that waits
+/* The straggler has the most time outside MPI, or else in one scope that all ranks run. Its lead
+ * and the others' mean wait must each be a tenth of the run. Its scope has over half of that lead.
+ *
+ * False if no rank holds up the job. Also without scopes for MPI's calls, since a rank that waits
  * then looks like one that computes. */
 bool kpi_find_straggler(const kp_profile *profile, struct kpi_straggler *found);
 

@@ -36,15 +36,20 @@ struct figures {
 };
 struct figures figures_of(const char *path);
 
+/* Kernels of 20 us to 50 ms are timed within 1% + 5 us of %globaltimer, and nothing waits. */
 void check_lengths(void);
+/* A million scopes on four streams are each timed or dropped, in flat memory. */
 void check_many_scopes(void);
+/* A capture among scopes on two threads has only the program's nodes. Its replays are timed. */
 void check_graph(void);
 void check_destroyed_context(void);
 void check_other_contexts(void);
 void check_no_context(void);
 void check_exit(void);
 void check_kernels(void);
+/* The joules of 10 s of load are within 3% of the integrated power. */
 void check_energy(void);
+/* A loop with scopes takes at most 1.05 times as long as one with hand-written pooled events. */
 void check_loops(void);
 
 #endif
