@@ -46,7 +46,7 @@ class Manual(unittest.TestCase):
 
     @unittest.skipUnless(os.environ.get("FC_MPI"), "kprof was built without Fortran or MPI")
     def test_the_fortran_sample_compiles(self):
-        sample, = re.findall(r"^```fortran\n(.*?)^```", (ROOT / "docs/mpi.md").read_text(),
+        sample, = re.findall(r"^```fortran\n(.*?)^```", (ROOT / "docs/clusters.md").read_text(),
                              re.MULTILINE | re.DOTALL)
         subprocess.run(shlex.split(os.environ["FC_MPI"]) + FORTRAN_FLAGS, input=sample + "end\n",
                        text=True, check=True)
