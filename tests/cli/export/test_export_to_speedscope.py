@@ -11,8 +11,8 @@ from exports import DEVICE_NS, HOST_NS, ExportTest, named_times, skip_without, u
 from harness import main
 
 HERE = pathlib.Path(__file__).resolve().parent
-CHROMIUM = shutil.which("chromium")
-skip_without(CHROMIUM and shutil.which("node"), "chromium and nodejs")
+CHROMIUM = shutil.which("chromium-headless-shell")
+skip_without(CHROMIUM and shutil.which("node"), "chromium-headless-shell and nodejs")
 skip_without((HERE.parents[1] / "node_modules/speedscope").exists(), "`npm ci` in tests/")
 
 

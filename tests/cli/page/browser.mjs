@@ -4,14 +4,30 @@ import { chromium } from "playwright-core";
 
 export const VIEWPORT = { width: 1280, height: 800 };
 
+/** @param {string} program */
+export const pathOf = (program) => execSync(`command -v ${program}`, { encoding: "utf8" }).trim();
+
+/** The shell has the browser's engine without its windows, which take half the time of a load. */
 export function launch() {
-  const executablePath = execSync("command -v chromium", { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath });
+  return chromium.launch({ executablePath: pathOf("chromium-headless-shell") });
 }
 
-/** Waits until what has scrolled or changed size has been drawn. */
+/** Waits for a frame that neither changes the document nor asks for another. */
 export function drawn(page) {
   return page.evaluate(async () => {
-    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    const request = window.requestAnimationFrame;
+    let isBusy = true;
+    const observer = new MutationObserver(() => (isBusy = true));
+    observer.observe(document, { subtree: true, childList: true, attributes: true });
+    window.requestAnimationFrame = (draw) => {
+      isBusy = true;
+      return request(draw);
+    };
+    while (isBusy) {
+      isBusy = false;
+      await new Promise((done) => request(() => setTimeout(done)));
+    }
+    window.requestAnimationFrame = request;
+    observer.disconnect();
   });
 }

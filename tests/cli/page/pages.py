@@ -30,7 +30,7 @@ class PageTest(CommandTest):
         self.assertEqual(result.returncode, 0)
 
 
-def main(browser="chromium"):
+def main(browser="chromium-headless-shell"):
     if not (shutil.which("node") and shutil.which(browser)
             and (HERE.parents[1] / "node_modules/playwright-core").exists()):
         print(f"skipped: needs node, {browser}, and `npm ci` in tests/")
