@@ -40,7 +40,7 @@ struct kpi_metric_list page_put_metrics(struct kpi_report *report) {
         page_set(&table, "isCounter", metric->counter != NULL);
         page_set(&table, "isTimed", metric->timed_calls != NULL);
         page_set(&table, "includesChildren", metric->includes_children);
-        page_set(&table, "isInTreeView", metric->is_in_tree_view);
+        page_set(&table, "isInTreeView", metric->is_in_tree_view || metric == KPI_METRIC(WAIT));
         page_set(&table, "isOnStacks", metric->is_on_stacks);
         page_set(&table, "isSampled", is_sampled(metric));
         page_set(&table, "isChosen", metric == report->measure.metric);

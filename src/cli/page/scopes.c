@@ -18,6 +18,11 @@ void page_set_calls(struct page_table *table, const kp_node *node) {
     page_set_count(table, "calls", has_calls ? kpi_node_calls(node) : -1);
 }
 
+static double instructions_per_cycle(const kp_node *node) {
+    return kpi_stored_amount(KPI_METRIC(INSTRUCTIONS), node).total /
+           kpi_stored_amount(KPI_METRIC(CYCLES), node).total;
+}
+
 static void put_nodes(struct kpi_report *report, const char *name, const kp_profile *tree) {
     struct page_table table = {0}, sites = {0};
     for (const kp_node *node = &tree->root; node; node = node->next) {
@@ -29,6 +34,9 @@ static void put_nodes(struct kpi_report *report, const char *name, const kp_prof
         page_set_count(&table, "open", node->open);
         page_set_count(&table, "openNs", node->open_ns);
         page_set_count(&table, "ranksUnlessAll", kpi_ranks_unless_all(report->profile, node));
+        page_set_count(&table, "threads", node->threads > 1 ? (int64_t)node->threads : -1);
+        page_set_count(&table, "slowestThread", node->threads > 1 ? node->slowest_thread_ns : -1);
+        page_set(&table, "perCycle", instructions_per_cycle(node));
         page_set_text(&sites, "file", node->identity.file);
         page_set_count(&sites, "line", kp_node_line(node));
     }
@@ -76,6 +84,7 @@ static void add_amount(struct page_table *table, const struct kpi_measure *measu
     page_set(table, "selfWeight", weight.self);
     page_set_share(table, "share", weight.total, measure->whole);
     page_set_share(table, "selfShare", weight.self, measure->whole);
+    page_set(table, "whole", measure->whole);
     page_set(table, "isEstimate", kpi_is_estimate(amount));
     page_set(table, "mean", mean_of(measure, node));
 }

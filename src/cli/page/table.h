@@ -1,5 +1,6 @@
 /* All of the page's data is tables. Each is a script element that holds a JSON object with a member
- * for each field, and scripts/tables.js parses it when a view first needs it. A member is one of:
+ * for each field on a line of its own, which scripts/tables.js parses when a view first needs it. A
+ * member is one of:
  *
  *   [1, null, 3]   the field's value in each row, with null where it is unknown
  *   7 or null      the value that all rows have

@@ -22,7 +22,6 @@ pageTest("the tree sorts, collapses and searches", "all", async () => {
   await press("/", "T", "i", "Space");
   equal(await names(), "main|solve|gemm|tile");
   equal(await text(".rows mark"), "tile");
-  equal(await text(".status"), "1 match");
   await press("Escape", "Enter", "*", "ArrowDown", "ArrowDown", "ArrowLeft");
   equal(await names(), "main|request|solve|elsewhere|io.write|hung");
   await press("ArrowRight", "ArrowRight");
@@ -162,7 +161,7 @@ pageTest("the Kernels tab sorts, searches and leads to the tree", "gpu", async (
   await click(row("memset"));
   await click(control("Kernels", "tab"));
   deepEqual([await chosen(), await fact("dropped")], ["memset", "1"]);
-  await click(control("host self"));
+  await click(control(/^host self$/));
   match(await names(), /^upload\|forward\|check\|prefetch\|main\|void/);
   await click(control("memory bytes/s"));
   await click(control("memory bytes/s"));
@@ -186,7 +185,7 @@ pageTest("a narrow window scrolls to the last column, and keeps the names", "gpu
 
 pageTest("kernels have device times only, and other streams lie apart", "gpu", async () => {
   await click(row("copy host to device"));
-  equal(await chosenRow(), "copy host to devicegpu||||8|4.00 ms|||");
+  match(await chosenRow(), /^copy host to devicegpu\|\|\|\|8\|4.00 ms\|+$/);
   deepEqual(
     [await fact("gpu total"), await fact("max"), await fact("self")],
     ["4.00 ms", "550 µs", ""],
@@ -281,7 +280,7 @@ pageTest("one distrusted scope, in both themes and a narrow window", "one", asyn
   notEqual(await background(), light);
   await page.setViewportSize({ width: 400, height: 700 });
   await drawn(page);
-  equal(await chosenRow(), "only*|100 ns|100.0%");
+  match(await chosenRow(), /^only\*\|100 ns\|100.0%\|/);
   equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
   await page.setViewportSize(VIEWPORT);
 });

@@ -1,4 +1,5 @@
 // The run and its trees, from page.c and scopes.c. Their figures are in metrics.js.
+import { introduceNames } from "./names.js";
 import { readColumns, readRows, rowCount } from "./tables.js";
 
 /** @import { Columns } from "./tables.js" */
@@ -36,7 +37,7 @@ import { readColumns, readRows, rowCount } from "./tables.js";
  * @typedef {NodeFacts & {tree: Tree, id: number, parent: Scope | null, children: Scope[]}} Scope
  */
 
-/** @typedef {"scopes" | "steps" | "names" | `${"top" | "bottom"}-${number}`} Tree */
+/** @typedef {"scopes" | "steps" | "names" | "stacks" | `${"top" | "bottom"}-${number}`} Tree */
 /** @typedef {{node: number, name: string, sum: number, rate: number, basis: string}} Counter */
 
 /** @type {Partial<Record<Tree, Scope[]>>} */
@@ -46,6 +47,7 @@ const trees = {};
 function readTree(tree) {
   /** @type {Columns<NodeFacts & {parent: number}>} */
   const columns = readColumns(tree);
+  introduceNames(() => columns.name ?? []);
   /** @type {Scope[]} */
   const list = [];
   for (let id = 0, count = rowCount(tree); id < count; id++) {
@@ -92,6 +94,19 @@ export const profile = {
 let metricRows;
 
 /**
+ * The first two are known only if several threads ran it.
+ * @typedef {Record<"threads" | "slowestThread" | "perCycle", number>} NodeFigures
+ */
+
+/**
+ * @param {Scope} scope
+ * @param {keyof NodeFigures} field
+ */
+export function nodeFigureOf({ tree, id }, field) {
+  return /** @type {Columns<NodeFigures>} */ (readColumns(tree))[field][id];
+}
+
+/**
  * Where its macro stands, or "" if that is unknown.
  * @param {Scope} scope
  */
@@ -131,7 +146,8 @@ export function scopesNamed(row) {
 
 /**
  * From the top level down to the scope itself.
- * @param {Scope} scope
+ * @template {{parent: Item | null}} Item
+ * @param {Item} scope
  */
 export function pathOf(scope) {
   const path = [];

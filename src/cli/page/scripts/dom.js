@@ -41,6 +41,21 @@ export function shape(tag, attributes = {}, ...children) {
   return fillElement(made, attributes, children);
 }
 
+/** @type {CanvasRenderingContext2D | undefined} */
+let textRuler;
+
+/**
+ * In pixels, in the page's font, whose digits are all as wide as 0.
+ * @param {string} text
+ */
+export function textWidth(text, fontSize = 12) {
+  if (!textRuler) {
+    textRuler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getContext("2d"));
+    textRuler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+  }
+  return (textRuler.measureText(text.replace(/\d/g, "0")).width * fontSize) / 12;
+}
+
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -106,16 +121,31 @@ const MOST_PLAIN_ROWS = 200;
  */
 export function plainTable(headings, rows, lastRows = []) {
   if (rows.length + lastRows.length === 0) return null;
-  const shown = rows.slice(0, MOST_PLAIN_ROWS);
-  if (rows.length > shown.length) shown.push([`and ${rows.length - shown.length} more`]);
-  shown.push(...lastRows);
   /** @type {(tag: "th" | "td", cells: Child[]) => HTMLElement} */
   const line = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  /**
+   * Each press of the button doubles the rows that show.
+   * @param {number} from
+   * @returns {HTMLElement[]}
+   */
+  const linesFrom = (from) => {
+    const end = Math.max(MOST_PLAIN_ROWS, 2 * from);
+    const lines = rows.slice(from, end).map((cells) => line("td", cells));
+    if (end >= rows.length) return lines;
+    const showMore = () => {
+      const added = linesFrom(end);
+      more.replaceWith(...added);
+      added[0].tabIndex = -1;
+      added[0].focus();
+    };
+    const more = line("td", [button(`and ${rows.length - end} more`, showMore, { class: "link" })]);
+    return [...lines, more];
+  };
   return element(
     "table",
     { "aria-label": headings[0] },
     element("thead", {}, line("th", headings)),
-    element("tbody", {}, ...shown.map((cells) => line("td", cells))),
+    element("tbody", {}, ...linesFrom(0), ...lastRows.map((cells) => line("td", cells))),
   );
 }
 
@@ -128,7 +158,7 @@ export function sideBySide(...tables) {
 /**
  * Runs the action for a key pressed on the element itself. The browser keeps its shortcuts.
  * @param {HTMLElement} target
- * @param {Record<string, () => void>} actions
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions
  */
 export function onKeys(target, actions) {
   target.addEventListener("keydown", (event) => {
@@ -136,7 +166,7 @@ export function onKeys(target, actions) {
     const action = actions[event.key] ?? actions[event.key.toLowerCase()];
     if (!action) return;
     event.preventDefault();
-    action();
+    action(event);
   });
 }
 

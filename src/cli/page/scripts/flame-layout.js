@@ -1,25 +1,23 @@
-// Where the flame graph's boxes lie, from its left edge and in the unit of the chosen metric.
-import { figureOf, statisticOf } from "./metrics.js";
-
-/** @import { Scope } from "./data.js" */
+// Where the flame graph's boxes lie, from its left edge and in the unit of their weights.
 
 /**
- * @param {Scope[]} scopes
- * @param {import("./metrics.js").Metric} metric
+ * @template {import("./flame.js").FlameItem<Item>} Item
+ * @param {Item[]} scopes
+ * @param {import("./flame-look.js").FlameLook<Item>} look
  */
-export function layOutFlame(scopes, metric) {
+export function layOutFlame(scopes, look) {
   const widths = new Float64Array(scopes.length);
   const lefts = new Float64Array(scopes.length);
   const heights = new Uint16Array(scopes.length);
-  /** @param {Scope} scope */
-  const gapOf = (scope) => Math.max(0, figureOf(scope, metric, "selfWeight") || 0);
-  /** @param {Scope} scope */
-  const isBeside = (scope) => statisticOf(scope, metric, "isMostlyDetached") || 0;
+  /** @param {Item} scope */
+  const gapOf = (scope) => Math.max(0, look.gap?.(scope) || 0);
+  /** @param {Item} scope */
+  const isBeside = (scope) => Number(look.isBeside?.(scope) ?? false);
 
   // A box is as wide as its weight. Only a counter's negative amounts make its children wider.
   for (let id = scopes.length - 1; id >= 0; id--) {
     const { parent } = scopes[id];
-    widths[id] = Math.max(widths[id], figureOf(scopes[id], metric, "weight") || 0);
+    widths[id] = Math.max(widths[id], look.weight(scopes[id]) || 0);
     if (!parent || widths[id] === 0) continue;
     widths[parent.id] += widths[id];
     heights[parent.id] = Math.max(heights[parent.id], heights[id] + 1);

@@ -1,42 +1,61 @@
 // The flame graph, with callers on top. Only the boxes in sight are in the document.
-import { hueOf } from "./colours.js";
-import { pathOf, profile } from "./data.js";
+import { pathOf } from "./data.js";
 import { addTooltip, button, element, indexAt, onKeys, onViewport } from "./dom.js";
-import { scrollToShow, toolbar } from "./dom.js";
+import { scrollToShow, textWidth, toolbar } from "./dom.js";
 import { layOutFlame } from "./flame-layout.js";
-import { counted, formatShare, shortName } from "./format.js";
-import { marksOf } from "./marks.js";
-import { figureOf, figureText, statisticOf } from "./metrics.js";
-import { matches } from "./state.js";
+import { metricLook } from "./flame-look.js";
+import { shortName } from "./format.js";
+import { introduceNames } from "./names.js";
+import { matches, recall, remember, state } from "./state.js";
 
-/** @import { Scope } from "./data.js" */
+/**
+ * Its id is its place in its tree's list, where parents come first.
+ * @template Item
+ * @typedef {{tree: string, id: number, name: string, parent: Item | null, children: Item[]}} FlameItem
+ */
 
-const FLAME = { row: 23, narrowest: 3, narrowestLabel: 24 };
+const FLAME = { row: 23, narrowest: 3, narrowestLabel: 24, padding: 11 };
 
+/** @template {FlameItem<Item>} Item */
 export class Flame {
   #scopes;
   #choice;
   #choose;
+  #look;
   #layout;
   #zoomed;
+  #key = `${state.tab.toLowerCase()}.zoom`;
+  /** @type {Uint8Array | null} During a search: by id, whether it or one under it matches. */
+  #holdsMatch = null;
+  #isShown = false;
+  #colours = element("div", { class: "colours" });
   #boxes = element("div", { class: "boxes" });
   #legend = element("span");
   #zoomIn = button("Zoom in", () => this.#zoom(this.#chosen()));
   #reset = button("Reset", () => this.#zoom(this.#scopes[0]));
-  toolbar = toolbar("Flame graph", this.#legend, this.#zoomIn, this.#reset);
+  toolbar = toolbar("Flame graph", this.#legend, this.#colours, this.#zoomIn, this.#reset);
   element = element("div", { class: "flame", role: "tree", "aria-label": "Flame graph" });
 
   /**
-   * @param {Scope[]} scopes A whole tree.
-   * @param {{metric: import("./metrics.js").Metric, chosen: Scope | null}} choice What it follows.
-   * @param {(scope: Scope) => void} choose
+   * @param {Item[]} scopes A whole tree.
+   * @param {{chosen: Item | null, metric?: unknown}} choice What it follows.
+   * @param {(scope: Item) => void} choose
+   * @param {import("./flame-look.js").FlameLook<Item>} [look] Without it they are a profile's scopes, by
+   *   the choice's metric.
    */
-  constructor(scopes, choice, choose) {
+  constructor(scopes, choice, choose, look) {
     this.#scopes = scopes;
     this.#choice = choice;
     this.#choose = choose;
-    this.#layout = layOutFlame(scopes, choice.metric);
-    this.#zoomed = scopes[0];
+    this.#look =
+      look ??
+      /** @type {NonNullable<typeof look>} */ (
+        /** @type {Function} */ (metricLook)(scopes, choice)
+      );
+    this.#layout = layOutFlame(scopes, this.#look);
+    this.#zoomed = this.#recalledZoom();
+    this.#search();
+    introduceNames(() => scopes.map(({ name }) => name));
     this.element.tabIndex = 0;
     this.element.append(this.#boxes);
     onViewport(this.element, () => this.#draw());
@@ -47,7 +66,7 @@ export class Flame {
     });
     addTooltip(this.#boxes, (event) => {
       const scope = this.#scopes[indexAt(event)];
-      return scope ? this.#describe(scope) : null;
+      return scope ? this.#look.describe(scope) : null;
     });
     onKeys(this.element, {
       ArrowUp: () => this.#moveTo(this.#chosen().parent),
@@ -62,23 +81,39 @@ export class Flame {
 
   /** @param {import("./state.js").Changes} changes */
   update(changes) {
-    if ("metric" in changes) this.#layout = layOutFlame(this.#scopes, this.#choice.metric);
+    this.#look.update?.(changes);
+    if ("metric" in changes) this.#layout = layOutFlame(this.#scopes, this.#look);
+    this.#colours.replaceChildren(this.#look.colours?.() ?? "");
+    if ("query" in changes) this.#search();
+    if (changes.recalled) this.#zoomed = this.#recalledZoom();
     const { widths, levels } = this.#layout;
     this.#boxes.style.height = `${levels * FLAME.row}px`;
     this.element.style.setProperty("--height", `${levels * FLAME.row}px`);
-    const { heading, meaning } = this.#choice.metric;
-    const whole = figureText(this.#scopes[0], this.#choice.metric, "weight");
-    this.#legend.textContent = this.#legend.title =
-      widths[0] > 0 ? `100% is ${whole}, by ${shortName(heading)}: ${meaning}` : "";
     const path = pathOf(this.#chosen());
-    // A zoom gives way as far as it must to hold the chosen scope.
-    const holds = (/** @type {Scope} */ scope) =>
+    // A zoom gives way as far as it must to hold a scope that has just been chosen.
+    const isNewChoice = changes.chosen && !changes.recalled && this.#isShown;
+    const holds = (/** @type {Item} */ scope) =>
       widths[scope.id] > 0 &&
-      (!changes.chosen || path.includes(scope) || pathOf(scope).includes(this.#chosen()));
-    while (this.#zoomed.parent && !holds(this.#zoomed)) this.#zoomed = this.#zoomed.parent;
-    if (changes.chosen)
+      (!isNewChoice || path.includes(scope) || pathOf(scope).includes(this.#chosen()));
+    let zoomed = this.#zoomed;
+    while (zoomed.parent && !holds(zoomed)) zoomed = zoomed.parent;
+    if (changes.chosen || !this.#isShown)
       scrollToShow(this.element, path.length * FLAME.row, (path.length + 1) * FLAME.row + 8);
-    this.#draw();
+    this.#isShown = true;
+    this.#zoom(zoomed);
+  }
+
+  #recalledZoom() {
+    const [tree, id] = recall(this.#key).split(":");
+    const [root] = this.#scopes;
+    return (tree === root.tree && this.#scopes[Number(id)]) || root;
+  }
+
+  #search() {
+    const scopes = this.#scopes;
+    const holds = (this.#holdsMatch = state.query ? new Uint8Array(scopes.length) : null);
+    for (let id = scopes.length - 1; holds && id > 0; id--)
+      if (holds[id] || matches(scopes[id])) holds[id] = holds[scopes[id].parent?.id ?? 0] = 1;
   }
 
   #chosen() {
@@ -86,7 +121,7 @@ export class Flame {
     return chosen?.tree === this.#scopes[0].tree ? chosen : this.#scopes[0];
   }
 
-  /** @param {Scope | null | undefined} scope */
+  /** @param {Item | null | undefined} scope */
   #moveTo(scope) {
     if (scope?.parent) this.#choose(scope);
   }
@@ -97,28 +132,16 @@ export class Flame {
     this.#moveTo(siblings[siblings.indexOf(this.#chosen()) + step]);
   }
 
-  /** @param {Scope} scope */
+  /** @param {Item} scope */
   #zoom(scope) {
-    if (this.#layout.widths[scope.id] > 0) this.#zoomed = scope;
+    const { widths } = this.#layout;
+    if (scope !== this.#zoomed && (widths[scope.id] > 0 || !scope.parent)) {
+      this.#zoomed = scope;
+      remember(this.#key, scope.parent ? `${scope.tree}:${scope.id}` : "");
+    }
+    this.#legend.replaceChildren(widths[0] > 0 ? this.#look.legend(this.#zoomed) : "");
+    this.#legend.title = this.#legend.textContent ?? "";
     this.#draw();
-  }
-
-  /** @param {Scope} scope */
-  #describe(scope) {
-    const { metric } = this.#choice;
-    const [weight, total, self] = /** @type {const} */ (["weight", "total", "self"]).map((field) =>
-      figureText(scope, metric, field),
-    );
-    return [
-      shortName(scope.name),
-      [weight, formatShare(figureOf(scope, metric, "share"))].filter(Boolean).join(", "),
-      total && total !== weight ? `total ${total}` : "",
-      self && scope.parent && !scope.isKernel ? `self ${self}` : "",
-      scope.isKernel ? `${counted(scope.calls, "call")} on the ${profile.run.deviceLabel}` : "",
-      statisticOf(scope, metric, "beside") > 0 ? "on another thread or stream than its parent" : "",
-      scope.open > 0 ? `${counted(scope.open, "call")} still open` : "",
-      ...marksOf(scope).map(({ text }) => text),
-    ];
   }
 
   #draw() {
@@ -137,7 +160,22 @@ export class Flame {
       box.style.width = `${width * scale}px`;
       boxes.append(box);
     };
-    /** @type {(scope: Scope, level: number) => void} */
+    const pinned = new Set();
+    /**
+     * A match that is too narrow for a box gets a pin, unless one is there already.
+     * @type {(scope: Item, level: number) => void}
+     */
+    const pinMatches = (scope, level) => {
+      if (level > bottom || !this.#holdsMatch?.[scope.id]) return;
+      const spot = level + 1e4 * Math.floor((lefts[scope.id] * scale) / FLAME.narrowest);
+      if (level >= top && !pinned.has(spot) && matches(scope)) {
+        pinned.add(spot);
+        const pin = element("div", { class: "box pin", role: "none", "data-index": scope.id });
+        place(pin, level, lefts[scope.id], 0);
+      }
+      for (const child of children[scope.id]) pinMatches(child, level + 1);
+    };
+    /** @type {(scope: Item, level: number) => void} */
     const visit = (scope, level) => {
       if (level > bottom) return;
       const [left, width] = [lefts[scope.id], widths[scope.id]];
@@ -153,6 +191,7 @@ export class Flame {
           visit(child, level + 1);
           continue;
         }
+        pinMatches(child, level + 1);
         if ((lefts[child.id] - to) * scale > 0.5) {
           flush();
           from = lefts[child.id];
@@ -163,7 +202,7 @@ export class Flame {
     };
     const above = [this.#scopes[0], ...pathOf(zoomed)].slice(0, -1);
     above.forEach((scope, level) => {
-      const box = this.#box(scope, level, Infinity);
+      const box = this.#box(scope, level, widths[zoomed.id] * scale);
       box.classList.add("above");
       place(box, level, lefts[zoomed.id], widths[zoomed.id]);
     });
@@ -176,27 +215,24 @@ export class Flame {
   }
 
   /**
-   * @param {Scope} scope
+   * @param {Item} scope
    * @param {number} level
    * @param {number} pixels
    */
   #box(scope, level, pixels) {
-    const name = shortName(scope.name);
-    const weight = figureText(scope, this.#choice.metric, "weight");
+    const figure = this.#look.figure(scope);
     const box = element("div", {
       id: `box-${scope.tree}-${scope.id}`,
       class: `box ${!scope.parent ? "root" : matches(scope) ? "" : "unmatched"}`,
       role: "treeitem",
       "data-index": scope.id,
       "aria-level": level + 1,
-      "aria-label": `${name}, ${weight}`,
+      "aria-label": `${shortName(scope.name)}, ${figure}`,
       "aria-selected": scope === this.#choice.chosen,
     });
-    box.style.setProperty("--hue", String(hueOf(scope.name)));
-    box.classList.toggle("kernel", Boolean(scope.isKernel));
+    this.#look.paint(box, scope);
     if (pixels >= FLAME.narrowestLabel) {
-      const signs = marksOf(scope).map(({ sign }) => sign);
-      const figure = [weight, ...signs, ...(scope.open > 0 ? ["open"] : [])].join(" ");
+      const name = shortName(scope.name, pixels - FLAME.padding, textWidth);
       box.append(element("div", {}, element("span", {}, name), element("small", {}, figure)));
     }
     return box;

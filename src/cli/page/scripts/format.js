@@ -1,4 +1,5 @@
 // Figures and names as the page shows them. An unknown figure, which is NaN, is empty.
+import { fitName } from "./names.js";
 
 /**
  * Three digits and a unit, as in the text views.
@@ -126,10 +127,12 @@ export function counted(count, noun, plural = `${noun}s`) {
 }
 
 /**
- * Leaves out the middle of a very long name, and quotes one that would not be seen.
+ * Fits a name into `room`, and quotes one that would not be seen. A function keeps its own name and
+ * what tells it from others of that name.
  * @param {string} name
+ * @param {number} room In letters, or in the unit of `widthOf`.
+ * @param {import("./names.js").WidthOf} widthOf
  */
-export function shortName(name) {
-  if (name.length > 160) name = `${name.slice(0, 100)}…${name.slice(-40)}`;
-  return name.trim() ? name : `"${name}"`;
+export function shortName(name, room = 160, widthOf = (text) => text.length) {
+  return fitName(name.trim() ? name : `"${name}"`, room, widthOf);
 }

@@ -28,6 +28,7 @@ import { readByNode, readColumns, rowCount } from "./tables.js";
  * @property {number} selfWeight
  * @property {number} share
  * @property {number} selfShare
+ * @property {number} whole What the shares are of. Negative amounts add their size to it.
  * @property {number} isEstimate
  * @property {number} mean For each call.
  */
@@ -70,13 +71,28 @@ function lookupOf(table, { tree }, { id }) {
   return ((lookups[tree] ??= [])[place] ??= readByNode(`${tree}-${table}-${id}`, rowCount(tree)));
 }
 
+/** @typedef {(metric: Metric, field: keyof Amount, id: number) => number} FigureReader */
+
+/** @type {Partial<Record<import("./data.js").Tree, FigureReader>>} */
+const suppliedFigures = {};
+
+/**
+ * Gives the figures of a tree that the script has grown, and that is in no table.
+ * @param {import("./data.js").Tree} tree
+ * @param {FigureReader} read
+ */
+export function supplyFigures(tree, read) {
+  suppliedFigures[tree] = read;
+}
+
 /**
  * @param {Scope} scope
  * @param {Metric} metric
  * @param {keyof Amount} field
  */
 export function figureOf(scope, metric, field) {
-  return lookupOf("figures", scope, metric)(field, scope.id);
+  const read = suppliedFigures[scope.tree];
+  return read ? read(metric, field, scope.id) : lookupOf("figures", scope, metric)(field, scope.id);
 }
 
 /**
@@ -97,6 +113,17 @@ export function statisticOf(scope, metric, field) {
 export function figureText(scope, metric, field) {
   const isEstimate = figureOf(scope, metric, "isEstimate") > 0;
   return formatInUnit(figureOf(scope, metric, field), metric.unit, isEstimate);
+}
+
+/**
+ * What the shares in a scope's tree are of.
+ * @param {Scope} scope
+ * @param {Metric} metric
+ */
+export function wholeText(scope, metric) {
+  const root = { ...scope, id: 0, tree: scope.tree === "names" ? "scopes" : scope.tree };
+  const whole = figureOf(root, metric, "whole") || figureOf(root, metric, "weight");
+  return formatInUnit(whole, metric.unit, figureOf(root, metric, "isEstimate") > 0);
 }
 
 /**

@@ -1,12 +1,12 @@
 // Tables whose rows are scopes, steps or names.
-import { profile } from "./data.js";
-import { formatDuration, formatShare } from "./format.js";
+import { nodeFigureOf, profile } from "./data.js";
+import { formatCount, formatDuration, formatShare } from "./format.js";
 import { badgesOf } from "./marks.js";
 import { figureOf, figureText, statisticOf } from "./metrics.js";
 import { change, state } from "./state.js";
 import { Table, columnOf, countColumn } from "./table.js";
 
-/** @import { Scope } from "./data.js" */
+/** @import { NodeFigures, Scope } from "./data.js" */
 /** @import { Metric } from "./metrics.js" */
 /** @typedef {import("./table.js").Column<Scope>} ScopeColumn */
 
@@ -45,7 +45,8 @@ export function figureColumn(metric, field) {
  */
 export function shareColumn(metric, field) {
   return {
-    title: "%",
+    title: field === "share" ? "%" : "self %",
+    meaning: `${field === "share" ? "With all under it" : "Its own part"}, as a share of all ${metric.heading}`,
     value: (scope) => figureOf(scope, metric, field === "share" ? "weight" : "selfWeight"),
     text: (scope) => formatShare(figureOf(scope, metric, field)),
     bar: (scope) => figureOf(scope, metric, field),
@@ -87,20 +88,54 @@ export function chosenColumns(rows) {
   ];
 }
 
-/** As in the `tree` view, other times and some other metrics stand beside the chosen one. */
-export function treeColumns() {
+/**
+ * Another metric's column, headed by its name.
+ * @param {Metric} metric
+ * @returns {ScopeColumn}
+ */
+function columnBeside(metric) {
+  const column = statisticColumns(metric, "callsTotal")[0] ?? figureColumn(metric, "total");
+  const width = Math.max(column.width ?? 80, 28 + 7 * metric.label.length);
+  return { ...column, title: metric.label, meaning: metric.meaning, width };
+}
+
+/**
+ * The columns of the `tree` and `flat` views, with the most wanted first.
+ * @param {Scope[]} rows
+ */
+export function treeColumns(rows = profile.scopes) {
   const { metric } = state;
-  const others = profile.metrics
-    .filter((other) => other !== metric && (other.isTimed || other.isInTreeView))
-    .map((other) => ({
-      ...(statisticColumns(other, "callsTotal")[0] ?? figureColumn(other, "total")),
-      title: other.label,
-    }));
+  const others = profile.metrics.filter(
+    (other) => other !== metric && other.includesChildren && !other.isOnStacks,
+  );
+  const near = others.filter((other) => other.isTimed || other.isInTreeView);
+  /** @type {(title: string, field: keyof NodeFigures, format: (figure: number) => string, meaning: string) => ScopeColumn} */
+  const ofNode = (title, field, format, meaning) => ({
+    ...columnOf(title, (scope) => nodeFigureOf(scope, field), format),
+    meaning,
+  });
+  // The first of the times is the host's, whose calls are never pending.
+  const untimed = profile.metrics
+    .filter(({ isTimed }) => isTimed)
+    .slice(1)
+    .flatMap((device) =>
+      /** @type {const} */ (["pending", "dropped"]).map((field) =>
+        columnOf(field, (scope) => statisticOf(scope, device, field) || NaN, formatCount),
+      ),
+    );
+  const formatRatio = (/** @type {number} */ ratio) => (isNaN(ratio) ? "" : ratio.toFixed(2));
   return [
-    ...chosenColumns(profile.scopes),
-    ...withFigures(profile.scopes, others),
+    ...chosenColumns(rows),
+    ...withFigures(rows, near.map(columnBeside)),
     figureColumn(metric, "mean"),
     ...statisticColumns(metric, "p50", "p99", "max", "p999", "min"),
+    ...withFigures(rows, [
+      ofNode("threads", "threads", formatCount, "How many threads ran it"),
+      ofNode("slowest", "slowestThread", formatDuration, "The host time of the slowest thread"),
+      ...untimed,
+      ...others.filter((other) => !near.includes(other)).map(columnBeside),
+      ofNode("IPC", "perCycle", formatRatio, "Instructions per cycle"),
+    ]),
   ];
 }
 

@@ -66,7 +66,7 @@ export function kernelsTab(panel) {
   const { node, mean } = readColumns("kernels");
   const rows = node.map((id) => profile.names[id]);
   const columns = kernelColumns(rows);
-  const table = scopeTable("name", rows, { columns: () => columns, keepsColumns: true });
+  const table = scopeTable("name", rows, { columns: () => columns });
   const [{ areSummed }] = /** @type {{areSummed: number}[]} */ (readRows("kernel-rates"));
   const basis = element("span", {}, areSummed ? "Rates are per thread or stream." : "");
   panel.append(toolbar("By name", table.status, basis, kernelTotals()), table.element);

@@ -17,7 +17,7 @@ export function scopesTab(panel) {
     ? null
     : new Flame(profile.scopes, state, (chosen) => change({ chosen }));
   const table = scopeTable("scope", profile.scopes[0].children, {
-    columns: treeColumns,
+    columns: () => treeColumns(),
     sortBy: { title: "%" },
   });
   if (flame) panel.append(flame.toolbar, flame.element);

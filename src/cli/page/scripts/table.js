@@ -1,13 +1,15 @@
 // A sortable, searchable table of a tree or a list. Only the rows in sight are in the document.
-import { button, element, indexAt, onKeys, onViewport, scrollToShow } from "./dom.js";
-import { counted, formatCount, shortName } from "./format.js";
+import { button, element, indexAt, onKeys, onViewport, scrollToShow, textWidth } from "./dom.js";
+import { formatCount, shortName } from "./format.js";
+import { introduceNames } from "./names.js";
 import { Outline } from "./outline.js";
-import { matches, state } from "./state.js";
+import { matches, offerMatches, recall, remember, state } from "./state.js";
 
 /**
  * @template Item
  * @typedef {object} Column
  * @property {string} title
+ * @property {string} [meaning] Its heading's tooltip.
  * @property {string} [group] A heading that it shares with its neighbours.
  * @property {(item: Item) => number} value To sort by; NaN if unknown.
  * @property {(item: Item) => string | Node} text
@@ -15,15 +17,15 @@ import { matches, state } from "./state.js";
  * @property {(item: Item) => number} [bar] A fraction to draw behind the figure.
  */
 
-/** @typedef {{title: string, group?: string}} Heading */
+/** @typedef {{title: string, group?: string, meaning?: string}} Heading */
 
 /**
  * @template Item
  * @typedef {object} TableSpec
  * @property {string} heading Of the names.
  * @property {Item[]} roots
- * @property {() => Column<Item>[]} columns Those that do not fit are left out, from the last.
- * @property {boolean} [keepsColumns] Scrolls sideways to them instead.
+ * @property {() => Column<Item>[]} columns Those that do not fit scroll under the names.
+ * @property {boolean} [keepsColumns] Ignored.
  * @property {Heading} [sortBy]
  * @property {(item: Item) => Node[]} [badges]
  * @property {(item: Item) => void} [choose]
@@ -55,7 +57,7 @@ export function largestFirst(value, sign = 1) {
   };
 }
 
-const TABLE = { row: 26, column: 80, leastName: 230, indent: 14 };
+const TABLE = { row: 26, column: 80, leastName: 230, indent: 14, font: 13, sampledNames: 300 };
 let tablesMade = 0;
 
 /**
@@ -78,12 +80,25 @@ export function countColumn(title, count, rows) {
 /** @type {(columns: {width?: number}[]) => number} */
 const widthOf = (columns) => columns.reduce((sum, { width }) => sum + (width ?? TABLE.column), 0);
 
+/** @type {(heading: Heading) => string} */
+const headingText = ({ group, title }) => (group ? `${group} ${title}` : title);
+
+/**
+ * @template {{name: string, children?: Item[]}} Item
+ * @param {Item[]} roots
+ */
+function namesUnder(roots) {
+  const items = [...roots];
+  for (const { children = [] } of items) for (const child of children) items.push(child);
+  return items.map(({ name }) => name);
+}
+
 /** @type {(a: Heading, b: Heading | undefined) => boolean} */
 const isSameHeading = (a, b) => a.title === b?.title && a.group === b.group;
 
 /** @template {{name: string, children?: Item[], parent?: Item | null}} Item */
 export class Table {
-  /** How many rows match the search, for a toolbar. */
+  /** For a toolbar. It says when the search has left no row. */
   status = element("span", { class: "status", role: "status" });
   #id = `table-${tablesMade++}`;
   #head = element("div", { class: "head", role: "row", "aria-rowindex": 1 });
@@ -92,6 +107,11 @@ export class Table {
   #current = null;
   #place = -1;
   #reversed = false;
+  /** @type {Item[]} In the order of the rows. */
+  #matches = [];
+  /** How wide the names would like to be. */
+  #wantedWidth = 0;
+  #key;
   #spec;
   #outline;
   #columns;
@@ -103,13 +123,19 @@ export class Table {
     this.#outline = new Outline(spec.roots);
     this.#columns = spec.columns();
     this.#sortBy = spec.sortBy;
+    this.#key = `${state.tab.toLowerCase()}.sort-${spec.heading.split(/\W/)[0]}`;
+    introduceNames(() => namesUnder(spec.roots));
     const attributes = { role: "treegrid", "aria-label": spec.heading, "data-main": "" };
     this.element = element("div", { class: "table", tabindex: 0, ...attributes });
-    this.element.classList.toggle("scrolls", Boolean(spec.keepsColumns));
     this.element.append(this.#head, this.#body);
     onViewport(this.element, () => this.#draw());
     this.#body.addEventListener("click", (event) => this.#click(event));
     this.#bindKeys();
+    offerMatches(this.element, {
+      count: () => this.#matches.length,
+      current: () => (this.#current ? this.#matches.indexOf(this.#current) : -1),
+      goTo: (place) => this.#goTo(this.#matches[place]),
+    });
     this.#refresh();
   }
 
@@ -118,12 +144,12 @@ export class Table {
    * @param {Item | null} chosen
    */
   update(changes, chosen = this.#current) {
-    const stale = "query" in changes || "metric" in changes;
+    const isResorted = changes.recalled && recall(this.#key) !== this.#sortText();
+    const stale = "query" in changes || "metric" in changes || isResorted;
     if (!stale && chosen === this.#current) return;
     this.#current = chosen;
     if (stale) this.#refresh();
-    if (chosen) this.#outline.expandAncestors(chosen);
-    this.#list();
+    this.#findCurrent();
     this.#showCurrent();
   }
 
@@ -135,8 +161,7 @@ export class Table {
 
   #refresh() {
     this.#columns = this.#spec.columns();
-    this.#outline.search();
-    this.status.textContent = state.query && counted(this.#outline.matchCount, "match", "matches");
+    this.#recallSort();
     this.#head.classList.toggle(
       "grouped",
       this.#columns.some(({ group }) => group),
@@ -154,9 +179,10 @@ export class Table {
    * @param {number} place Among the columns.
    */
   #header(heading, place) {
-    const { title, group } = heading;
+    const { title, group, meaning } = heading;
     const sort = button(title, () => this.#sortAgain(heading), {
-      "aria-label": group && `${group} ${title}`,
+      "aria-label": group && headingText(heading),
+      title: meaning,
     });
     const header = element("div", { role: "columnheader" }, sort);
     if (group && group !== this.#columns[place - 1]?.group) {
@@ -181,7 +207,26 @@ export class Table {
     const again = isSameHeading(heading, this.#sortBy);
     this.#sortBy = again && this.#reversed ? undefined : heading;
     this.#reversed = again && !this.#reversed;
+    remember(this.#key, this.#sortText());
     this.#sort();
+  }
+
+  /** Such as "-self" for the reverse by self, or "none"; empty for the table's usual order. */
+  #sortText() {
+    const usual = this.#spec.sortBy;
+    if (!this.#sortBy) return usual ? "none" : "";
+    if (!this.#reversed && isSameHeading(this.#sortBy, usual)) return "";
+    return `${this.#reversed ? "-" : ""}${headingText(this.#sortBy)}`;
+  }
+
+  /** A column that the table lacks, as it may with another metric, leaves the usual order. */
+  #recallSort() {
+    const text = recall(this.#key);
+    const found = [{ title: this.#spec.heading }, ...this.#columns].find((heading) =>
+      [headingText(heading), `-${headingText(heading)}`].includes(text),
+    );
+    this.#sortBy = found ?? (text === "none" ? undefined : this.#spec.sortBy);
+    this.#reversed = found !== undefined && text !== headingText(found);
   }
 
   #sort() {
@@ -197,7 +242,28 @@ export class Table {
     [...this.#head.children].forEach((header, i) => {
       header.ariaSort = (i === 0 ? byName : i === place + 1) ? direction : null;
     });
+    this.#outline.search();
     this.#list();
+    const { lines } = this.#outline;
+    this.#matches = state.query ? lines.map(({ item }) => item).filter(matches) : [];
+    this.status.textContent = state.query && lines.length === 0 ? "No name matches." : "";
+  }
+
+  /** Lists the rows anew only if the current one is folded away, since that sorts them all. */
+  #findCurrent() {
+    const current = this.#current;
+    this.#place = this.#outline.lines.findIndex(({ item }) => item === current);
+    if (this.#place >= 0 || !current?.parent) return;
+    this.#outline.expandAncestors(current);
+    this.#list();
+  }
+
+  /** @param {Item | undefined} item */
+  #goTo(item) {
+    if (!item) return;
+    this.#current = item;
+    this.#findCurrent();
+    this.#moveTo(this.#place);
   }
 
   #list() {
@@ -206,33 +272,49 @@ export class Table {
     this.#place = lines.findIndex(({ item }) => item === this.#current);
     this.#body.style.height = `${lines.length * TABLE.row}px`;
     this.element.ariaRowCount = String(lines.length + 1);
+    const widths = lines
+      .slice(0, TABLE.sampledNames)
+      .map(({ item, depth }) => 60 + depth * TABLE.indent + 7 * item.name.length);
+    this.#wantedWidth = Math.max(this.#wantedWidth, ...widths);
     this.#draw();
   }
 
   #draw() {
-    const { clientWidth, clientHeight, scrollTop } = this.element;
+    const { clientWidth, clientHeight, scrollTop, scrollLeft } = this.element;
     if (clientWidth === 0) return;
-    const room = this.#spec.keepsColumns ? Infinity : clientWidth - TABLE.leastName;
-    const columns = this.#columns.filter(
-      (_, place, all) => place === 0 || widthOf(all.slice(0, place + 1)) <= room,
-    );
-    const nameWidth = clientWidth - widthOf(columns);
-    this.element.style.setProperty(
-      "--columns",
-      columns.map((column) => `${widthOf([column])}px`).join(" "),
-    );
+    const columns = this.#columns;
+    const leastWidth = Math.min(clientWidth / 2, Math.max(TABLE.leastName, this.#wantedWidth));
+    const nameWidth = Math.floor(Math.max(leastWidth, clientWidth - widthOf(columns)));
+    const sizes = columns.map((column) => `${widthOf([column])}px`);
+    this.element.style.setProperty("--columns", sizes.join(" "));
+    this.element.style.setProperty("--names", `${nameWidth}px`);
     this.element.style.setProperty("--figures", `${widthOf(columns)}px`);
-    [...this.#head.children].forEach((header, i) =>
-      header.toggleAttribute("hidden", i > columns.length),
-    );
+    this.element.classList.toggle("more-left", scrollLeft > 0);
+    const beyond = nameWidth + widthOf(columns) - clientWidth - scrollLeft;
+    this.element.classList.toggle("more-right", beyond > 1);
     const first = Math.max(0, Math.floor(scrollTop / TABLE.row) - 4);
     const lines = this.#outline.lines.slice(first, first + clientHeight / TABLE.row + 9);
     const deepest = Math.floor(Math.max(2, (nameWidth - 150) / TABLE.indent));
     this.#body.replaceChildren(...lines.map((_, i) => this.#row(first + i, columns, deepest)));
     this.#body.style.paddingTop = `${first * TABLE.row}px`;
+    this.#fitNames(lines.map(({ item }) => item.name));
     const active = this.#body.querySelector("[aria-selected=true]");
     if (active) this.element.setAttribute("aria-activedescendant", active.id);
     else this.element.removeAttribute("aria-activedescendant");
+  }
+
+  /**
+   * Only the layout tells how much room the badges leave to a name.
+   * @param {string[]} names Of the rows that are drawn.
+   */
+  #fitNames(names) {
+    const labels = [...this.#body.querySelectorAll(".name")];
+    const rooms = labels.map((label) => label.scrollWidth > label.clientWidth && label.clientWidth);
+    /** @param {string} text */
+    const widthOfName = (text) => 1.02 * textWidth(text, TABLE.font);
+    rooms.forEach((room, i) => {
+      if (room) labels[i].textContent = shortName(names[i], room, widthOfName);
+    });
   }
 
   /**
@@ -243,7 +325,7 @@ export class Table {
    */
   #row(place, columns, deepest) {
     const { item, depth, expanded } = this.#outline.lines[place];
-    const label = shortName(item.name);
+    const label = shortName(item.name, 1000);
     const name = element(
       "div",
       { role: "gridcell" },
@@ -320,12 +402,14 @@ export class Table {
       PageUp: () => this.#moveTo(this.#place - page()),
       Home: () => this.#moveTo(0),
       End: () => this.#moveTo(Infinity),
-      ArrowRight: () => {
-        if (line().expanded) this.#moveTo(this.#place + 1);
+      ArrowRight: ({ shiftKey }) => {
+        if (shiftKey || line().expanded === undefined) this.element.scrollLeft += TABLE.column;
+        else if (line().expanded) this.#moveTo(this.#place + 1);
         else this.#expand(true);
       },
-      ArrowLeft: () => {
-        if (line().expanded) this.#expand(false);
+      ArrowLeft: ({ shiftKey }) => {
+        if (shiftKey || this.element.scrollLeft > 0) this.element.scrollLeft -= TABLE.column;
+        else if (line().expanded) this.#expand(false);
         else if (line().parent >= 0) this.#moveTo(line().parent);
       },
       Enter: () => this.#expand(!line().expanded),

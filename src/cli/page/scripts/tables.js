@@ -28,16 +28,28 @@ function expand(values, count) {
 const parsedTables = new Map();
 
 /**
- * An array for each field. A table without rows has no fields either.
+ * An array for each field, which is parsed when it is first read. A table without rows has no
+ * fields either.
  * @template Row
  * @param {string} name
  * @returns {Columns<Row>}
  */
 export function readColumns(name) {
   if (parsedTables.has(name)) return parsedTables.get(name);
-  const columns = JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? "{}");
-  for (const [field, values] of Object.entries(columns))
-    columns[field] = typeof values === "string" ? columns[values] : expand(values, rowCount(name));
+  /** @type {any} */
+  const columns = {};
+  const text = document.getElementById(`data-${name}`)?.textContent;
+  for (const line of text?.slice(1, -1).split(",\n") ?? []) {
+    const colon = line.indexOf(":");
+    /** @type {unknown[] | undefined} */
+    let values;
+    const parse = () => {
+      const member = JSON.parse(line.slice(colon + 1));
+      return typeof member === "string" ? columns[member] : expand(member, rowCount(name));
+    };
+    const get = () => (values ??= parse());
+    Object.defineProperty(columns, line.slice(1, colon - 1), { get, enumerable: true });
+  }
   parsedTables.set(name, columns);
   return columns;
 }
@@ -53,8 +65,9 @@ export function readRows(name, where) {
   const columns = /** @type {Columns<Row>} */ (readColumns(name));
   const fields = /** @type {(keyof Row)[]} */ (Object.keys(columns));
   const rows = [];
+  const keys = where && columns[where[0]];
   for (let place = 0, count = rowCount(name); place < count; place++) {
-    if (where && columns[where[0]][place] !== where[1]) continue;
+    if (keys && keys[place] !== where[1]) continue;
     const row = /** @type {Row} */ ({});
     for (const field of fields) row[field] = columns[field][place];
     rows.push(row);
@@ -73,5 +86,5 @@ export function readByNode(name, nodeCount) {
   const columns = /** @type {Columns<Row>} */ (readColumns(name));
   const places = new Int32Array(nodeCount).fill(-1);
   columns.node?.forEach((node, place) => (places[node] = place));
-  return (field, node) => (places[node] < 0 ? NaN : columns[field][places[node]]);
+  return (field, node) => (places[node] < 0 ? NaN : (columns[field]?.[places[node]] ?? NaN));
 }
