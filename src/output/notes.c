@@ -92,6 +92,9 @@ void kpi_show_run(struct kpi_report *report) {
         kpi_printf(report, ", %.0f ns per scope", run->scope_ns);
     if (run->occasion == KPI_AT_CHECKPOINT)
         kpi_printf(report, ", checkpoint %lld", (long long)run->number);
+    if (kpi_crash_name(run->signal))
+        kpi_printf(report, ", crashed with signal %d (SIG%s)", run->signal,
+                   kpi_crash_name(run->signal));
     else if (run->signal)
         kpi_printf(report, ", ended by signal %d", run->signal);
     else if (run->occasion == KPI_ON_SIGNAL || run->occasion == KPI_ON_TERMINATION)

@@ -2,6 +2,8 @@
 #ifndef KPI_PROFILE_RUN_H
 #define KPI_PROFILE_RUN_H
 
+#include <signal.h>
+
 #include "base/launcher.h"
 #include "profile/ranks.h"
 #include "system/process.h"
@@ -20,6 +22,13 @@ enum kpi_occasion {
 
 static inline bool kpi_is_last_chance(enum kpi_occasion occasion) {
     return occasion == KPI_ON_TERMINATION || occasion == KPI_AT_EXIT;
+}
+
+/* The name of a signal that means a crash; NULL for any other. */
+static inline const char *kpi_crash_name(int signal) {
+    static const char names[][5] = {[SIGILL] = "ILL", [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT",
+                                    [SIGBUS] = "BUS", [SIGFPE] = "FPE",   [SIGSEGV] = "SEGV"};
+    return (size_t)signal < sizeof names / sizeof *names && *names[signal] ? names[signal] : NULL;
 }
 
 struct kpi_run {

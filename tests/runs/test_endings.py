@@ -52,7 +52,7 @@ class Endings(RunTest):
             process = self.start_ready(*options, ENDS, "ends", "waits")
             process.terminate()
             self.assertEqual(self.finish(process, -signal.SIGTERM).stderr.count("kprof: "), 1)
-        self.assertIn("ended by signal 6",
+        self.assertIn("crashed with signal 6 (SIGABRT)",
                       self.run_with(ENDS, "ends", "abort", status=-signal.SIGABRT).stderr)
 
     def test_a_child_that_only_calls_exec_has_no_profile(self):

@@ -1,4 +1,4 @@
-/* Findings, slowest calls, histories and gauges, as scripts/calls.js reads them. */
+/* Findings, slowest calls, histories and gauges, as scripts/findings.js and calls.js read them. */
 #include "cli/page/page.h"
 #include "output/findings.h"
 #include "profile/history.h"
@@ -11,7 +11,10 @@ static void put_findings(struct kpi_report *report) {
         const struct kpi_finding *finding = &found.each[i];
         kpi_describe_finding(report, finding, sentences[i]);
         page_set(&table, "node", finding->node->id);
+        page_set_text(&table, "kind", kpi_finding_kinds[finding->kind]);
         page_set_text(&table, "text", sentences[i]);
+        page_set_text(&table, "metric", KPI_METRIC(WAIT)->heading);
+        page_set_text(&table, "stackMetric", KPI_METRIC(SAMPLED_WAIT)->heading);
         page_set_count(&table, "place", finding->call ? finding->place : -1);
     }
     page_put_table(report, &table, "findings");

@@ -1,13 +1,18 @@
 // Starts the page.
-import { startFindings } from "./scripts/calls.js";
+import { addressFields } from "./scripts/address-fields.js";
+import { startAddress } from "./scripts/address.js";
+import { followChosenCall } from "./scripts/calls.js";
 import { profile } from "./scripts/data.js";
 import { startDetails } from "./scripts/details.js";
+import { startFindings } from "./scripts/findings.js";
 import { startHeader } from "./scripts/header.js";
-import { figureOf } from "./scripts/metrics.js";
+import { tabsOfScope } from "./scripts/links.js";
+import { openingState } from "./scripts/opening.js";
 import { showPlaces } from "./scripts/place-view.js";
 import { hasPlaces, stackMetrics } from "./scripts/places.js";
 import { hasSpreads } from "./scripts/ranks.js";
-import { change } from "./scripts/state.js";
+import { startSearch } from "./scripts/search.js";
+import { change, opening, state } from "./scripts/state.js";
 import { callersTab } from "./scripts/tab-callers.js";
 import { diagnosticsTab } from "./scripts/tab-diagnostics.js";
 import { energyTab } from "./scripts/tab-energy.js";
@@ -21,38 +26,92 @@ import { timelineTab } from "./scripts/tab-timeline.js";
 import { rowCount } from "./scripts/tables.js";
 import { startTabs } from "./scripts/tabs.js";
 
-const { metrics, scopes, steps } = profile;
+const { metrics, steps } = profile;
 const [hasLines, hasHeap] = [true, false].map((sampled) => stackMetrics(sampled).some(hasPlaces));
 
 /** @param {HTMLElement} panel */
 const linesTab = (panel) => showPlaces(panel, stackMetrics(true));
 
+/** @type {import("./scripts/warnings.js").Subject[]} */
+const OF_SCOPES = ["scopes", "device"];
+/** @type {import("./scripts/data.js").Tree[]} */
+const BY_NAME = ["scopes", "names"];
+
 /** @type {import("./scripts/tabs.js").Tab[]} */
 const TABS = [
-  { title: "Scopes", build: scopesTab },
-  { title: "Callers", build: callersTab, details: "if wide", absent: !rowCount("edges") },
-  { title: "Stacks", build: stacksTab, details: "hidden", absent: !metrics.some(hasCallTree) },
-  { title: "Lines", build: linesTab, details: "hidden", absent: !hasLines },
-  { title: "Heap", build: heapTab, details: "hidden", absent: !hasHeap },
-  { title: "Kernels", build: kernelsTab, details: "below", absent: !rowCount("kernels") },
-  { title: "Timeline", build: timelineTab, absent: !rowCount("tracks") },
-  { title: "Steps", build: stepsTab, details: "below", absent: steps.length < 2 },
-  { title: "Ranks", build: ranksTab, details: "below", absent: !metrics.some(hasSpreads) },
-  { title: "Energy", build: energyTab, details: "hidden", absent: !rowCount("sensors") },
-  { title: "Diagnostics", build: diagnosticsTab, details: "hidden", badge: rowCount("warnings") },
+  { title: "Scopes", build: scopesTab, subjects: OF_SCOPES },
+  {
+    title: "Callers",
+    build: callersTab,
+    details: "if wide",
+    absent: !rowCount("edges"),
+    trees: BY_NAME,
+    subjects: OF_SCOPES,
+  },
+  {
+    title: "Stacks",
+    build: stacksTab,
+    details: "hidden",
+    absent: !metrics.some(hasCallTree),
+    subjects: ["samples", "heap"],
+  },
+  { title: "Lines", build: linesTab, details: "hidden", absent: !hasLines, subjects: ["samples"] },
+  { title: "Heap", build: heapTab, details: "hidden", absent: !hasHeap, subjects: ["heap"] },
+  {
+    title: "Kernels",
+    build: kernelsTab,
+    details: "below",
+    absent: !rowCount("kernels"),
+    trees: BY_NAME,
+    subjects: OF_SCOPES,
+  },
+  {
+    title: "Timeline",
+    build: timelineTab,
+    absent: !rowCount("tracks"),
+    trees: ["scopes", "steps"],
+    subjects: OF_SCOPES,
+  },
+  {
+    title: "Steps",
+    build: stepsTab,
+    details: "below",
+    absent: steps.length < 2,
+    trees: ["steps"],
+    subjects: OF_SCOPES,
+  },
+  {
+    title: "Ranks",
+    build: ranksTab,
+    details: "below",
+    absent: !metrics.some(hasSpreads),
+    subjects: OF_SCOPES,
+  },
+  {
+    title: "Energy",
+    build: energyTab,
+    details: "hidden",
+    absent: !rowCount("sensors"),
+    subjects: ["sensors"],
+  },
+  {
+    title: "Diagnostics",
+    build: diagnosticsTab,
+    details: "hidden",
+    badge: rowCount("warnings"),
+    trees: ["scopes", "steps", "names"],
+  },
 ];
 
-const metric = metrics.find(({ isChosen }) => isChosen) ?? metrics[0];
-/** @param {import("./scripts/data.js").Scope} scope */
-const weightOf = (scope) => figureOf(scope, metric, "weight") || 0;
-const heaviest = scopes[0].children.reduce(
-  (best, scope) => (weightOf(scope) > weightOf(best) ? scope : best),
-  scopes[1],
-);
-change({ metric, chosen: heaviest ?? steps[1] ?? null });
-// A program without scopes has only its call stacks to show.
-if (hasCallTree(metric) || (!heaviest && metrics.some(hasCallTree))) change({ tab: "Stacks" });
+const presentTabs = TABS.filter(({ absent }) => !absent);
+const tabTitles = presentTabs.map(({ title }) => title);
+tabsOfScope.push(...tabTitles.filter((title) => title === "Stacks" || title === "Ranks"));
+change(openingState(tabTitles));
+opening.chosen = state.chosen;
+startAddress(addressFields(presentTabs));
 startHeader();
 startFindings();
-startTabs(TABS);
+startTabs(presentTabs);
 startDetails();
+followChosenCall();
+startSearch();

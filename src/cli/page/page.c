@@ -27,6 +27,12 @@ static void put_run(struct kpi_report *report) {
     page_set_count(&table, "callsNotKept", kpi_timeline_missing(profile));
     page_set(&table, "isFlat", profile->flat);
     page_put_table(report, &table, "run");
+    page_set_count(&table, "start", run->since_ns);
+    page_set_count(&table, "end", kpi_add(run->since_ns, kpi_max(0, run->wall_ns)));
+    page_set_count(&table, "signal", run->signal > 0 ? run->signal : -1);
+    page_set(&table, "hasCrashed", kpi_crash_name(run->signal) != NULL);
+    page_set(&table, "isMetricGiven", report->style.metric != NULL);
+    page_put_table(report, &table, "course");
 }
 
 static void put_warnings(struct kpi_report *report) {

@@ -1,9 +1,7 @@
-/* Each thread's part of the scopes, and the timeline, as scripts/threads.js and lanes.js read them.
- */
+/* Each thread's part of the scopes, as scripts/threads.js reads it. */
 #include "profile/threads.h"
 #include "cli/page/page.h"
 #include "profile/merge.h"
-#include "profile/timeline.h"
 
 static void put_thread(struct kpi_report *report, const struct kpi_thread *thread, size_t id) {
     KPI_SCRATCH(scratch);
@@ -32,28 +30,4 @@ void page_put_threads(struct kpi_report *report) {
         page_set_count(&table, "count", each->info.count);
     }
     page_put_table(report, &table, "threads");
-}
-
-static void put_events(struct kpi_report *report, const struct kpi_track *track, size_t id) {
-    struct page_table table = {0};
-    for (size_t i = 0; i < track->count; i++) {
-        const struct kpi_event *event = &track->events[i];
-        page_set(&table, "node", event->node->id);
-        page_set(&table, "delay", (double)(event->start_ns - (i ? event[-1].start_ns : 0)));
-        page_set_count(&table, "duration", event->duration_ns);
-        page_set(&table, "isOpen", event->open);
-    }
-    page_put_table(report, &table, "track-%zu", id);
-}
-
-void page_put_timeline(struct kpi_report *report) {
-    struct page_table table = {0};
-    for (const struct kpi_track *track = report->profile->tracks; track; track = track->next) {
-        put_events(report, track, page_row_count(&table));
-        page_set_text(&table, "kind", kpi_track_kinds[track->kind]);
-        page_set_text(&table, "name", track->name);
-        page_set(&table, "pid", track->pid);
-        page_set_count(&table, "tid", track->tid);
-    }
-    page_put_table(report, &table, "tracks");
 }

@@ -17,6 +17,7 @@ function secondsOf(selector) {
 }
 
 pageTest("a device, its steps and its scopes have their figures", "steps", async () => {
+  await openTab("Scopes");
   await click(row("gemm"));
   match(await chosenRow(), /^gemm\|2.00 s\|.*\|600 J\|/);
   deepEqual((await table("Metrics")).at(-1), ["joules", "600 J", "600 J", "85.7%"]);
@@ -65,6 +66,7 @@ for (const name of ["steps", "late"])
   });
 
 pageTest("a gap is marked and not drawn as 0, and makes estimates", "gap", async () => {
+  await openTab("Scopes");
   match(await chosenRow(), /^work\|.*\|est\. 198 J\|/);
   await openTab("Energy");
   const [lost, other] = await table("Sensors");

@@ -95,6 +95,7 @@ pageTest("a scope has one share, wherever it is shown", "pool", async () => {
   match(await text("#details .note"), /^Its share is 8.00 ms of the 10.0 ms in all/);
   await click(control("Callers", "tab"));
   match(await chosenRow(), /^accept\|2.00 ms\|80.0%\|/);
+  await click(row("accept"));
   deepEqual([await fact("share"), await fact("self share")], ["80.0%", "20.0%"]);
   await click(row("request"));
   match(await chosenRow(), /^request\|[\d.]+ ms\|\|/);
@@ -184,6 +185,7 @@ pageTest("a narrow window scrolls to the last column, and keeps the names", "gpu
 });
 
 pageTest("kernels have device times only, and other streams lie apart", "gpu", async () => {
+  await click(control("Scopes", "tab"));
   await click(row("copy host to device"));
   match(await chosenRow(), /^copy host to devicegpu\|\|\|\|8\|4.00 ms\|+$/);
   deepEqual(
@@ -206,6 +208,7 @@ pageTest("kernels have device times only, and other streams lie apart", "gpu", a
 });
 
 pageTest("a profile of kernels alone starts on the device", "bare", async () => {
+  await click(control("Scopes", "tab"));
   equal(await text(".box span"), "all|saxpy");
   match(await chosenRow(), /^saxpydevice\|4.00 ms\|100.0%\|4.00 ms\|4\|/);
 });
@@ -276,7 +279,7 @@ pageTest("one distrusted scope, in both themes and a narrow window", "one", asyn
   equal(await text("[role=tab]"), "Scopes|Diagnostics");
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();
-  await press("Tab", "Tab", "Enter");
+  await press("Tab", "Tab", "Tab", "Enter");
   notEqual(await background(), light);
   await page.setViewportSize({ width: 400, height: 700 });
   await drawn(page);

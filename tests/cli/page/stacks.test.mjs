@@ -96,6 +96,7 @@ pageTest("the heap goes by line, by scope and over time", "sites", async () => {
 });
 
 pageTest("a metric on stacks sorts its tab, and sizes the flame graph", "sites", async () => {
+  await openTab("Scopes");
   await goBy("live bytes");
   equal(await text(".box span"), "all|main");
   await openTab("Heap");
@@ -127,8 +128,8 @@ for (const [name, metric] of [
   ["unscoped", /by sampled time/],
   ["unscoped-heap", /by .*bytes/],
 ])
-  pageTest(`without scopes, the page starts on the stacks: ${name}`, name, async () => {
-    equal(await text("[role=tab][aria-selected=true]"), "Stacks");
+  pageTest(`without scopes, the stacks go by what was measured: ${name}`, name, async () => {
+    await openTab("Stacks");
     match(await text(".toolbar"), metric);
     await visitEveryTab();
   });

@@ -5,7 +5,7 @@ import { chosen, click, control, fact, goBy, openTab, page, pageTest, row } from
 import { table, text, texts, visitEveryTab } from "./reader.mjs";
 
 pageTest("a finding leads to its call, and that to where the time went", "server", async () => {
-  deepEqual(await texts("#findings li"), [
+  deepEqual(await texts("#findings .link"), [
     "store waits for 93% of its time",
     "request's slowest call, 41.0 ms at 3.10 s on rank 3, spent 39.0 ms in store.flush",
     "render slowed 2.5 times from start to end",
@@ -26,6 +26,7 @@ pageTest("a finding leads to its call, and that to where the time went", "server
 });
 
 pageTest("a slow call opens on a click, and its tag stays text", "server", async () => {
+  await click(row("request"));
   deepEqual(await texts(".call summary span"), ["GET /cart?<id>=7", "</script><img src=x>"]);
   deepEqual(await table("Spent in"), []);
   await click(page.locator(".call summary").last());
@@ -44,6 +45,7 @@ pageTest("history is a plot", "server", async () => {
 });
 
 pageTest("gauges and the tail are in the details", "server", async () => {
+  await click(row("request"));
   deepEqual(await table("Gauges"), [["queue", "3", "0", "90", "11.5"]]);
   equal(await fact("p99.9"), "1.60 ms");
   await goBy("queue");

@@ -1,13 +1,14 @@
-// Why it was slow: the findings, and a scope's history, slowest calls and gauges, from calls.c.
+// Why it was slow: a scope's history, slowest calls and gauges, from calls.c.
 import { pathOf, profile } from "./data.js";
 import { scopeLink } from "./details.js";
-import { button, byId, element, factList, plainTable } from "./dom.js";
+import { byId, element, factList, plainTable } from "./dom.js";
 import { formatAmount, formatCount, formatDuration, formatShare } from "./format.js";
-import { shortName, withMicro } from "./format.js";
+import { shortName } from "./format.js";
+import { timelineLink } from "./links.js";
 import { plot } from "./plot.js";
-import { change } from "./state.js";
+import { change, onChange, state } from "./state.js";
 import { largestFirst } from "./table.js";
-import { readRows } from "./tables.js";
+import { readRows, rowCount } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */
 
@@ -21,17 +22,16 @@ import { readRows } from "./tables.js";
 /** @typedef {Record<"node" | "index" | "count" | "ns", number>} Slice Only those with calls. */
 /** @typedef {Record<"node" | "last" | "min" | "max" | "mean", number> & {name: string}} Gauge */
 
-/** `place` is that of its call among the scope's slowest, or NaN. */
-/** @typedef {{node: number, text: string, place: number}} Finding */
+function readHistory() {
+  return /** @type {Record<"slice" | "count" | "wall", number>[]} */ (readRows("history"))[0];
+}
 
 /** @param {Scope} scope */
-export function historyPlot(scope) {
+export function historyCharts(scope) {
   /** @type {Slice[]} */
   const slices = readRows("slices", ["node", scope.id]);
   if (slices.length === 0) return [];
-  const [{ slice, count, wall }] = /** @type {Record<"slice" | "count" | "wall", number>[]} */ (
-    readRows("history")
-  );
+  const { slice, count, wall } = readHistory();
   const end = wall > (count - 1) * slice ? Math.min(wall, count * slice) : count * slice;
   /** @param {(found: Slice | undefined) => number} levelOf */
   const readings = (levelOf) =>
@@ -42,12 +42,18 @@ export function historyPlot(scope) {
       peak: NaN,
     }));
   const means = readings((found) => (found ? Math.round(found.ns / found.count) : NaN));
-  const charts = [
+  return [
     { title: "Mean time", readings: means, format: formatDuration },
     { title: "Calls", readings: readings((found) => found?.count ?? 0), format: formatAmount },
   ];
-  const legend = `The calls that ended in each ${formatDuration(slice)}.`;
-  return [element("h3", {}, "history"), plot({ charts, legend })];
+}
+
+/** @param {Scope} scope */
+export function historyPlot(scope) {
+  const charts = historyCharts(scope);
+  if (charts.length === 0) return [];
+  const legend = `The calls that ended in each ${formatDuration(readHistory().slice)}.`;
+  return [element("h3", { id: "history" }, "history"), plot({ charts, legend })];
 }
 
 /**
@@ -76,20 +82,50 @@ function breakdown(scope, call) {
       ["thread", call.tid >= 0 && String(call.tid)],
       ["rank", call.rank >= 0 && String(call.rank)],
     ]),
-    plainTable(["Spent in", "calls", "self", "%"], rows),
+    plainTable(["Spent in", "calls", "self", "% of call"], rows),
   ];
+}
+
+/**
+ * @param {Scope} scope
+ * @param {number} place
+ */
+function wayToTimeline(scope, place) {
+  const link = timelineLink(scope, place, "Show it on the timeline");
+  const reason = rowCount("tracks")
+    ? "It is not among the calls that the timeline kept. A larger KPROF_TRACE keeps more."
+    : "There is no timeline to show it on. KPROF_TRACE records one.";
+  return element("p", { class: "way" }, link ?? reason);
 }
 
 /** @param {Scope} scope */
 export function slowestCalls(scope) {
   /** @type {SlowCall[]} */
   const calls = readRows("slowest", ["node", scope.id]);
-  const items = calls.map((call) => {
+  const items = calls.map((call, place) => {
     const title = `${formatDuration(call.ns)} at ${formatDuration(call.at)}`;
     const summary = element("summary", {}, title, call.tag && element("span", {}, call.tag));
-    return element("details", { class: "call" }, summary, ...breakdown(scope, call));
+    summary.addEventListener("click", (event) => {
+      event.preventDefault();
+      change({ call: place === state.call ? null : place });
+    });
+    const parts = [summary, ...breakdown(scope, call), wayToTimeline(scope, place)];
+    const item = element("details", { class: "call" }, ...parts);
+    item.open = place === state.call;
+    return item;
   });
   return calls.length > 0 ? [element("h3", {}, "slowest calls"), ...items] : [];
+}
+
+/** Keeps the chosen call open in the details, and in sight. It goes after startDetails(). */
+export function followChosenCall() {
+  const follow = () =>
+    [...byId("details").getElementsByClassName("call")].forEach((item, place) => {
+      if (item.toggleAttribute("open", place === state.call))
+        item.scrollIntoView({ block: "nearest" });
+    });
+  onChange((changes) => ("call" in changes || "tab" in changes) && follow());
+  follow();
 }
 
 /** @param {Scope} scope */
@@ -101,23 +137,4 @@ export function gaugeTable(scope) {
     ...[last, min, max, mean].map(formatAmount),
   ]);
   return plainTable(["Gauges", "last", "min", "max", "mean"], rows);
-}
-
-/** @param {Finding} finding */
-function followFinding({ node, place }) {
-  change({ chosen: profile.scopes[node], tab: "Scopes" });
-  const call = byId("details").querySelectorAll("details")[place];
-  if (!call) return;
-  call.open = true;
-  call.scrollIntoView({ block: "nearest" });
-}
-
-export function startFindings() {
-  /** @type {Finding[]} */
-  const findings = readRows("findings");
-  for (const finding of findings) {
-    const link = button(withMicro(finding.text), () => followFinding(finding), { class: "link" });
-    byId("findings").append(element("li", {}, link));
-  }
-  byId("findings").hidden = findings.length === 0;
 }

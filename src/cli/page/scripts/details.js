@@ -6,6 +6,7 @@ import { button, byId, element, factList, plainTable } from "./dom.js";
 import { counted, formatAmount, formatCount, formatDuration, formatRate } from "./format.js";
 import { formatShare, shortName } from "./format.js";
 import { histogram } from "./histogram.js";
+import { scopeLinks } from "./links.js";
 import { marksOf } from "./marks.js";
 import { binsOf, figureOf, figureText, statisticOf } from "./metrics.js";
 import { spreadsOf } from "./ranks.js";
@@ -228,6 +229,7 @@ function drawDetails() {
       element("h2", {}, scope.name.trim() ? scope.name : shortName(scope.name)),
       siteOf(scope) && element("p", { class: "place" }, siteOf(scope)),
       headline(scope, lead),
+      scopeLinks(scope),
       ...notesOn(scope, lead),
     ],
     distributions.find(Boolean) ?? [],

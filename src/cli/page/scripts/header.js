@@ -1,13 +1,23 @@
-// The heading, the choice of metric, the theme and the search box.
+// The heading, the choices of metric and colour, and the theme.
 import { profile } from "./data.js";
-import { byId, element, onKeys } from "./dom.js";
+import { byId, element } from "./dom.js";
 import { counted, shortName, withMicro } from "./format.js";
 import { hasPlaces } from "./places.js";
 import { change, onChange, state } from "./state.js";
 import { readRows } from "./tables.js";
 
-function startMetric() {
-  const choice = /** @type {HTMLSelectElement} */ (byId("metric"));
+/**
+ * How the run went, from page.c. `start` and `end` are in ns, and `signal` is NaN without one.
+ * @typedef {Record<"start" | "end" | "signal" | "hasCrashed" | "isMetricGiven", number>} Course
+ */
+
+export function readCourse() {
+  return /** @type {Course[]} */ (readRows("course"))[0];
+}
+
+/** @param {"metric" | "colour"} key Of the state, and the id of its list. */
+function startMetricList(key) {
+  const choice = /** @type {HTMLSelectElement} */ (byId(key));
   const counters = element("optgroup", { label: "Counters" });
   for (const { id, heading, meaning, isCounter } of profile.metrics) {
     const option = element("option", { value: id, title: meaning }, shortName(heading));
@@ -17,14 +27,15 @@ function startMetric() {
   const more = `${counted(count, "more counter")}: export with --metric NAME`;
   if (count > 0) counters.append(element("option", { disabled: "" }, more));
   if (counters.firstChild) choice.append(counters);
-  choice.addEventListener("change", () => change({ metric: profile.metrics[+choice.value] }));
-  const follow = () => (choice.value = String(state.metric.id));
+  choice.addEventListener("change", () =>
+    change({ [key]: profile.metrics[+choice.value] ?? null }),
+  );
+  const follow = () => (choice.value = String(state[key]?.id ?? -1));
   onChange(follow);
   follow();
-  byId("by").hidden = profile.scopes.length === 1 && !profile.metrics.some(hasPlaces);
 }
 
-function startTheme() {
+export function startTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   /** @param {boolean} dark */
   function choose(dark) {
@@ -37,33 +48,18 @@ function startTheme() {
   byId("theme").addEventListener("click", () => choose(!state.dark));
 }
 
-function startSearch() {
-  const search = /** @type {HTMLInputElement} */ (byId("search"));
-  search.addEventListener("input", () => change({ query: search.value.trim().toLowerCase() }));
-  const enterView = () => {
-    const view = document.querySelector("[role=tabpanel]:not([hidden]) [data-main]:not([hidden])");
-    if (view instanceof HTMLElement) view.focus();
-  };
-  const clear = () => {
-    search.value = "";
-    change({ query: "" });
-  };
-  onKeys(search, { Enter: enterView, ArrowDown: enterView, Escape: clear });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === search) return;
-    event.preventDefault();
-    search.focus();
-    search.select();
-  });
-}
-
 export function startHeader() {
   const name = profile.run.program.replace(/.*\/(?=.)/, "");
   document.title = `${name} – kprof`;
   byId("program").textContent = name;
-  byId("summary").textContent =
-    counted(profile.scopes.length - 1, "scope") + withMicro(profile.run.summary);
-  startMetric();
+  const summary = counted(profile.scopes.length - 1, "scope") + withMicro(profile.run.summary);
+  // How a run ended comes last.
+  const cut = readCourse().hasCrashed ? summary.lastIndexOf(", ") + 2 : summary.length;
+  byId("summary").append(summary.slice(0, cut), element("strong", {}, summary.slice(cut)));
+  startMetricList("metric");
+  startMetricList("colour");
+  const isEmpty = profile.scopes.length === 1 && !profile.metrics.some(hasPlaces);
+  byId("by").hidden = isEmpty;
+  byId("colour-by").hidden = isEmpty || Boolean(profile.run.isFlat);
   startTheme();
-  startSearch();
 }

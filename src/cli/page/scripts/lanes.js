@@ -6,13 +6,20 @@ import { threadName } from "./threads.js";
 /** @typedef {{kind: string, name: string, pid: number, tid: number}} Track */
 
 /**
- * From threads.c. `delay` is the time from the start of the event before it on its track.
+ * From timeline.c. `delay` is the time from the start of the event before it on its track.
  * @typedef {Record<"node" | "delay" | "duration" | "isOpen", number>} TrackEvent
+ */
+
+/**
+ * A time in which a track may have had calls that were not kept.
+ * @typedef {Record<"track" | "start" | "end", number>} Gap
  */
 
 /**
  * @typedef {object} Lane
  * @property {string} track
+ * @property {number} trackId
+ * @property {Gap[]} gaps Those of its track.
  * @property {boolean} first Of its track.
  * @property {import("./data.js").Scope[]} scopes What the ids refer to.
  * @property {number[]} ids
@@ -67,11 +74,15 @@ function lanesOf(id, kind, track) {
     ends[i] = start + duration[i];
   }
   const scopes = kind === "steps" ? profile.steps : profile.scopes;
+  /** @type {Gap[]} */
+  const gaps = readRows("track-gaps", ["track", id]);
   /** @type {Lane[]} */
   const lanes = [];
   (kind === "spans" ? levelsByOverlap : levelsByNesting)(starts, ends).forEach((level, i) => {
     lanes[level] ??= {
       track,
+      trackId: id,
+      gaps,
       first: level === 0,
       scopes,
       ids: [],
@@ -106,7 +117,7 @@ export function readTimeline() {
 
 /**
  * The first event from `low` on that ends at or after `ns`, or the lane's length.
- * @param {Lane} lane
+ * @param {{ends: number[]}} lane
  * @param {number} ns
  */
 export function firstEndingFrom({ ends }, ns, low = 0) {
@@ -136,4 +147,27 @@ export function readCall({ lane, index }) {
     start: lane.starts[index],
     end: lane.ends[index],
   };
+}
+
+/**
+ * Names a call in the URL.
+ * @param {number} track
+ * @param {number} node
+ * @param {number} start
+ */
+export function callKey(track, node, start) {
+  return [track, node, start].join("-");
+}
+
+/**
+ * @param {Lane[]} lanes
+ * @param {string} key
+ * @returns {Call | null}
+ */
+export function callWithKey(lanes, key) {
+  const [track, node, start] = key.split("-").map(Number);
+  for (const lane of lanes.filter(({ trackId }) => trackId === track))
+    for (let index = firstEndingFrom(lane, start); lane.starts[index] <= start; index++)
+      if (lane.starts[index] === start && lane.ids[index] === node) return { lane, index };
+  return null;
 }

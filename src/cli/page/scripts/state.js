@@ -5,7 +5,7 @@
 export const state = {
   /** @type {Scope | null} */
   chosen: null,
-  /** @type {number | null} The id of one of the chosen scope's slowest calls. */
+  /** @type {number | null} The place of one among the chosen scope's slowest calls, from 0. */
   call: null,
   /** A title in TABS. */
   tab: "Scopes",
@@ -20,6 +20,12 @@ export const state = {
   dark: false,
 };
 
+/** The scope that the page opened on, which the reader has not chosen. main.js sets it. */
+export const opening = { chosen: /** @type {Scope | null} */ (null) };
+
+/** @type {Partial<Record<Scope["tree"], Scope>>} What was last chosen in each tree. */
+export const lastChosen = {};
+
 /**
  * `recalled` says that Back, Forward or a link has changed what `recall` gives.
  * @typedef {Partial<typeof state> & {recalled?: true}} Changes
@@ -32,6 +38,7 @@ const listeners = [];
 export function change(changes) {
   if ("chosen" in changes && changes.chosen !== state.chosen) changes = { call: null, ...changes };
   Object.assign(state, changes);
+  if (changes.chosen) lastChosen[changes.chosen.tree] = changes.chosen;
   for (const listener of listeners) listener(changes);
 }
 

@@ -2,7 +2,7 @@
 import { nameRowOf, profile } from "./data.js";
 import { button, element, plainTable, sideBySide, toolbar } from "./dom.js";
 import { formatCount, formatInUnit, formatShare, shortName } from "./format.js";
-import { chosenColumns, figureColumn, scopeTable } from "./scope-table.js";
+import { scopeTable, treeColumns } from "./scope-table.js";
 import { change, state } from "./state.js";
 import { largestFirst } from "./table.js";
 import { readByNode, readRows, rowCount } from "./tables.js";
@@ -48,17 +48,18 @@ function edgeTable(heading, row, end) {
 /** @type {import("./tabs.js").Tab["build"]} */
 export function callersTab(panel) {
   const rows = profile.names[0].children;
-  const columns = () => [...chosenColumns(rows), figureColumn(state.metric, "mean")];
+  const columns = () => treeColumns(rows);
   const table = scopeTable("name", rows, { columns, sortBy: { title: "%" } });
   const edges = element("div", { class: "edges", tabindex: -1 });
   panel.append(toolbar("By name", table.status), table.element, edges);
   /** @type {Scope | null} */
   let shown = null;
   return (changes) => {
-    const { chosen } = state;
+    // A scope stays chosen, and the row of its name stands for it.
+    const chosen =
+      state.chosen?.tree === "names" ? state.chosen : (nameRowOf(state.chosen) ?? rows[0]);
     table.update(changes, chosen);
     if ("metric" in changes) shown = null;
-    if (chosen?.tree !== "names") return change({ chosen: nameRowOf(chosen) ?? rows[0] });
     if (chosen === shown) return;
     shown = chosen;
     // A link that led here is about to go, and would take the keyboard's place with it.

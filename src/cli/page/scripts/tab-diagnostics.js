@@ -1,14 +1,16 @@
 // Warnings, what was still open, which figures to distrust, and where the run took place.
-import { profile, siteOf } from "./data.js";
+import { pathOf, profile, siteOf } from "./data.js";
 import { counterRows, pathText } from "./details.js";
 import { element, factList, plainTable, sheet } from "./dom.js";
 import { formatCount, formatDuration } from "./format.js";
+import { readCourse } from "./header.js";
 import { allMarks } from "./marks.js";
+import { matches } from "./state.js";
 import { readRows } from "./tables.js";
 import { threadParts } from "./threads.js";
 
 function warningTable() {
-  /** @type {{kind: string, message: string, count: number}[]} */
+  /** @type {import("./warnings.js").Warning[]} */
   const warnings = readRows("warnings");
   const rows = warnings.map(({ kind, message, count }) => [
     element("span", {}, element("span", { class: "badge warning" }, kind), " ", message),
@@ -17,10 +19,12 @@ function warningTable() {
   return plainTable(["Warnings", "times"], rows);
 }
 
+/** The search picks threads by their names and ids, or by the scopes that they are in. */
 function openTable() {
   const { scopes } = profile;
   const rows = (scopes.some(({ open }) => open > 0) ? threadParts() : [])
     .filter(({ open }) => open > 0)
+    .filter(({ node, thread }) => [{ name: thread }, ...pathOf(scopes[node])].some(matches))
     .map(({ node, thread, openNs }) => {
       const site = element("span", { class: "place" }, siteOf(scopes[node]));
       return [
@@ -49,6 +53,7 @@ function runFacts() {
     ["process", run.pid >= 0 && String(run.pid)],
     ["taken", taken && `${taken.replace("T", " ").slice(0, -5)} UTC`],
     ["occasion", run.occasion],
+    ["signal", formatCount(readCourse().signal)],
     ["clock", run.clock],
     ["cost of a scope", formatDuration(run.scopeCost)],
   ]);
@@ -57,15 +62,18 @@ function runFacts() {
 /** @type {import("./tabs.js").Tab["build"]} */
 export function diagnosticsTab(panel) {
   const counters = counterRows(profile.scopes[0]);
+  const stillOpen = element("div", {}, openTable());
   const view = sheet(
     "narrow",
     warningTable() ?? element("p", { class: "note" }, "There were no warnings."),
-    openTable(),
+    stillOpen,
     markTable(),
     plainTable(["Counters outside any scope", "sum", "rate"], counters),
     element("h3", {}, "Run"),
     runFacts(),
   );
   panel.append(view);
-  return () => {};
+  return (changes) => {
+    if ("query" in changes) stillOpen.replaceChildren(openTable() ?? "");
+  };
 }

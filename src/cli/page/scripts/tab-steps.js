@@ -47,7 +47,7 @@ export function stepsTab(panel) {
   ]);
   if (rest.length > 0) for (const column of ofFirst) column.group = first.label;
   const columns = [...ofFirst, ...rest];
-  const table = scopeTable("step", steps, { columns: () => columns, keepsColumns: true });
+  const table = scopeTable("step", steps, { columns: () => columns });
   panel.append(toolbar("Steps", table.status), table.element);
   return (changes) => table.update(changes, state.chosen);
 }

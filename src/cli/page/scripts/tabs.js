@@ -1,7 +1,11 @@
 // The tabs. A view is built when it is first shown, and hears of changes only while it shows.
+import { nameRowOf, profile } from "./data.js";
+import { placesOf } from "./details.js";
 import { button, byId, element, onKeys } from "./dom.js";
-import { change, onChange, state } from "./state.js";
+import { change, lastChosen, onChange, opening, state } from "./state.js";
+import { warningStrip } from "./warnings.js";
 
+/** @import { Scope } from "./data.js" */
 /** @import { Changes } from "./state.js" */
 
 /**
@@ -13,11 +17,27 @@ import { change, onChange, state } from "./state.js";
  * @property {"beside" | "if wide" | "below" | "hidden"} [details] Where the details go; beside it
  *   if not given.
  * @property {number} [badge]
+ * @property {Scope["tree"][]} [trees] Those in which it can show a choice; the scopes if not given.
+ * @property {import("./warnings.js").Subject[]} [subjects] It shows the warnings about these.
  */
 
-/** @param {Tab[]} table */
+/**
+ * The choice, if the tab can show it, or else what stands for it there. So a scope that was left
+ * for a step or a name is chosen again on the way back.
+ * @param {Tab} tab
+ */
+function choiceFor({ trees = ["scopes"] }) {
+  const { chosen } = state;
+  if (chosen && trees.includes(chosen.tree)) return chosen;
+  if (trees[0] === "steps") return lastChosen.steps ?? profile.steps[1];
+  if (chosen?.tree === "names" && chosen !== nameRowOf(lastChosen.scopes ?? null))
+    return placesOf(chosen)[0] ?? null;
+  return lastChosen.scopes ?? (opening.chosen?.tree === "scopes" ? opening.chosen : null);
+}
+
+/** @param {Tab[]} table Those that the profile has. */
 export function startTabs(table) {
-  const tabs = table.filter((tab) => !tab.absent).map(addTab);
+  const tabs = table.map(addTab);
 
   /**
    * @param {Tab} tab
@@ -26,6 +46,8 @@ export function startTabs(table) {
   function addTab(tab, place) {
     const [id, panelId] = [`tab-${place}`, `panel-${place}`];
     const panel = element("div", { id: panelId, role: "tabpanel", "aria-labelledby": id });
+    const view = element("div", { class: "view" });
+    panel.append(view);
     const handle = button(tab.title, () => show(place), {
       id,
       role: "tab",
@@ -41,11 +63,13 @@ export function startTabs(table) {
     byId("tabs").append(handle);
     byId("panels").append(panel);
     const update = /** @type {ReturnType<Tab["build"]> | null} */ (null);
-    return { ...tab, handle, panel, update, unheard: /** @type {Changes} */ ({}) };
+    return { ...tab, handle, panel, view, update, unheard: /** @type {Changes} */ ({}) };
   }
 
   function catchUp() {
     const tab = tabs.find(({ title }) => title === state.tab) ?? tabs[0];
+    const chosen = choiceFor(tab);
+    if (chosen !== state.chosen) return change({ chosen });
     for (const each of tabs) {
       each.panel.hidden = each !== tab;
       each.handle.ariaSelected = String(each === tab);
@@ -54,7 +78,10 @@ export function startTabs(table) {
     document.body.dataset.details = tab.details ?? "beside";
     const changes = tab.unheard;
     tab.unheard = {};
-    tab.update ??= tab.build(tab.panel);
+    if (!tab.update) {
+      tab.panel.prepend(warningStrip(tab, tabs));
+      tab.update = tab.build(tab.view);
+    }
     tab.update(changes);
   }
 

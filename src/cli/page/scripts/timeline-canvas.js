@@ -6,6 +6,7 @@ import { firstEndingFrom, readCall } from "./lanes.js";
 import { matches } from "./state.js";
 
 /** @import { Call, Lane } from "./lanes.js" */
+/** @import { CallMatches, LaneMatches } from "./timeline-matches.js" */
 
 export const TIMELINE = { ruler: 26, lane: 23, betweenTracks: 13, margin: 12, shortestSpan: 20 };
 
@@ -19,11 +20,19 @@ export class TimelineCanvas {
   width = 1;
   #pen = /** @type {CanvasRenderingContext2D} */ (this.element.getContext("2d"));
   #theme = readTheme();
+  #accent = "";
   #lanes;
+  #widestName;
+  #widthOf = (/** @type {string} */ text) => this.#pen.measureText(text).width;
 
   /** @param {Lane[]} lanes */
   constructor(lanes) {
     this.#lanes = lanes;
+    this.#pen.font = this.#theme.font;
+    this.#widestName = lanes.reduce(
+      (most, { first, track }) => Math.max(most, first ? this.#widthOf(track) : 0),
+      0,
+    );
     let top = TIMELINE.ruler - TIMELINE.lane - TIMELINE.betweenTracks / 2 + 0.5;
     this.tops = lanes.map(
       ({ first }) => (top += TIMELINE.lane + (first ? TIMELINE.betweenTracks : 0)),
@@ -44,11 +53,13 @@ export class TimelineCanvas {
   /**
    * @param {HTMLElement} scroller
    * @param {Call | null} chosen
+   * @param {CallMatches | null} found Of the search, if there is one.
    */
-  draw({ clientWidth, clientHeight, scrollTop }, chosen) {
+  draw({ clientWidth, clientHeight, scrollTop }, chosen, found) {
     const pen = this.#pen;
     this.#theme = readTheme();
-    this.gutter = Math.round(Math.min(132, clientWidth / 4));
+    this.#accent = getComputedStyle(this.element).getPropertyValue("--accent");
+    this.gutter = Math.ceil(Math.min(Math.max(132, this.#widestName + 20), clientWidth * 0.3));
     this.width = clientWidth - this.gutter - TIMELINE.margin;
     this.element.width = Math.round(clientWidth * devicePixelRatio);
     this.element.height = Math.round(clientHeight * devicePixelRatio);
@@ -57,6 +68,9 @@ export class TimelineCanvas {
     pen.font = this.#theme.font;
     pen.textBaseline = "middle";
     this.#drawRuler(Math.min(clientHeight, this.height));
+    // The ruler also shows the matches of the lanes that are scrolled out of sight.
+    for (const each of found?.byLane ?? [])
+      this.#markMatches(each, TIMELINE.ruler - 5, 4, Infinity);
     pen.beginPath();
     pen.rect(0, TIMELINE.ruler, clientWidth, clientHeight);
     pen.clip();
@@ -65,13 +79,21 @@ export class TimelineCanvas {
       const y = this.tops[place] - scrollTop;
       if (y < TIMELINE.ruler - TIMELINE.lane || y > clientHeight) return;
       if (lane.first || (!named && y >= TIMELINE.ruler)) {
-        this.#write(lane.track, TIMELINE.margin, y, this.gutter - 18, this.#theme.faint);
+        this.#write(
+          this.#fitTrack(lane.track),
+          TIMELINE.margin,
+          y,
+          this.gutter - 18,
+          this.#theme.faint,
+        );
         named = y >= TIMELINE.ruler;
       }
       pen.fillStyle = this.#theme.line;
       if (this.#lanes[place + 1]?.first ?? true)
         pen.fillRect(0, y + TIMELINE.lane + 5, clientWidth, 1);
-      this.#drawLane(lane, y);
+      this.#drawGaps(lane, y, this.#lanes[place + 1]?.first ?? true);
+      this.#drawLane(lane, y, found);
+      if (found) this.#markMatches(found.byLane[place], y, TIMELINE.lane - 2, 30);
       if (chosen?.lane === lane) this.#drawOutline(chosen, y);
     });
   }
@@ -90,7 +112,7 @@ export class TimelineCanvas {
       pen.fillStyle = this.#theme.line;
       if (ns <= this.to) pen.fillRect(x, 7, 1, height - 8);
       pen.fillStyle = this.#theme.faint;
-      if (x + pen.measureText(label).width < this.xOf(this.to)) pen.fillText(label, x + 5, 14);
+      if (x + this.#widthOf(label) < this.xOf(this.to)) pen.fillText(label, x + 5, 14);
     }
     pen.fillStyle = this.#theme.line;
     pen.fillRect(0, TIMELINE.ruler - 1, this.gutter + this.width + TIMELINE.margin, 1);
@@ -107,32 +129,93 @@ export class TimelineCanvas {
   }
 
   /**
+   * Leaves out the middle of a track's name, since its last words tell it from the others.
+   * @param {string} name
+   */
+  #fitTrack(name) {
+    const end = name.match(/\S{0,3} ?\d{0,20}$/)?.index ?? name.length;
+    let [text, kept] = [name, Math.min(end, 80)];
+    while (kept > 0 && this.#widthOf(text) > this.gutter - 18)
+      text = `${name.slice(0, --kept)}…${name.slice(end)}`;
+    return text;
+  }
+
+  /**
    * @param {Lane} lane
    * @param {number} y
+   * @param {boolean} isLast Of its track.
    */
-  #drawLane(lane, y) {
+  #drawGaps({ gaps }, y, isLast) {
+    const pen = this.#pen;
+    for (const { start, end } of gaps) {
+      if (end <= this.from || start >= this.to) continue;
+      const [left, right] = this.#edges(start, end);
+      pen.save();
+      pen.beginPath();
+      pen.rect(left, y - 1, right - left, TIMELINE.lane);
+      pen.clip();
+      pen.beginPath();
+      // The lines lie on one grid, so that those of neighbouring lanes and gaps join.
+      for (let x = left - ((left + y) % 7) - 28; x < right + 7; x += 7) {
+        pen.moveTo(x, y + 28);
+        pen.lineTo(x + 35, y - 7);
+      }
+      [pen.strokeStyle, pen.lineWidth, pen.globalAlpha] = [this.#theme.faint, 1, 0.4];
+      pen.stroke();
+      pen.restore();
+      if (!isLast || right - left < 200) continue;
+      const label = "calls not kept";
+      pen.clearRect(left + 8, y + 2, this.#widthOf(label) + 12, TIMELINE.lane - 6);
+      this.#write(label, left + 14, y, 180, this.#theme.faint);
+    }
+  }
+
+  /**
+   * Paints the matches that are narrower than `widest` pixels, so that none is too thin to see.
+   * @param {LaneMatches} found
+   * @param {number} y
+   * @param {number} height
+   * @param {number} widest
+   */
+  #markMatches(found, y, height, widest) {
+    this.#pen.fillStyle = this.#accent;
+    for (let place = firstEndingFrom(found, this.from); found.starts[place] <= this.to;) {
+      const [left, right] = this.#edges(found.starts[place], found.ends[place]);
+      if (right - left <= widest)
+        this.#pen.fillRect(left, y, Math.max(2, right - left - 1), height);
+      place = firstEndingFrom(found, this.timeAt(right), place + 1);
+    }
+  }
+
+  /**
+   * @param {Lane} lane
+   * @param {number} y
+   * @param {CallMatches | null} found
+   */
+  #drawLane(lane, y, found) {
     const pen = this.#pen;
     let index = firstEndingFrom(lane, this.from);
     while (lane.starts[index] <= this.to) {
       const { scope, open, start, end } = readCall({ lane, index });
       const [left, right] = this.#edges(start, end);
-      pen.globalAlpha = matches(scope) ? 1 : 0.2;
+      const isFaded = found && !matches(scope);
+      pen.globalAlpha = isFaded ? 0.2 : 1;
       pen.fillStyle = this.#theme.fill(scope.name);
       pen.beginPath();
       if (right - left > 4) pen.roundRect(left, y, right - left - 1, TIMELINE.lane - 2, 2);
       else pen.rect(left, y, right - left, TIMELINE.lane - 2);
       pen.fill();
+      pen.globalAlpha = 1;
       if (right - left > 30) {
-        const name = shortName(scope.name);
-        const full = `${name}  ${formatDuration(end - start)}${open ? " open" : ""}`;
+        const full = `${shortName(scope.name)}  ${formatDuration(end - start)}${open ? " open" : ""}`;
         const room = right - left - 10;
-        const label = pen.measureText(full).width <= room ? full : name;
-        this.#write(label, left + 5, y, room, this.#theme.text);
+        const label =
+          this.#widthOf(full) <= room ? full : shortName(scope.name, room, this.#widthOf);
+        this.#write(label, left + 5, y, room, isFaded ? this.#theme.faint : this.#theme.text);
       }
       // The calls that end within the pixels just drawn would add nothing.
       index = firstEndingFrom(lane, this.timeAt(right), index + 1);
     }
-    pen.globalAlpha = 1;
   }
 
   /**
@@ -157,8 +240,6 @@ export class TimelineCanvas {
    */
   #write(text, x, y, room, colour) {
     const pen = this.#pen;
-    const width = pen.measureText(text).width;
-    if (width > room) text = `${text.slice(0, Math.max(1, (text.length * room) / width - 2))}…`;
     pen.fillStyle = colour;
     pen.fillText(text, x, y + TIMELINE.lane / 2 - 0.5, Math.max(1, room));
   }

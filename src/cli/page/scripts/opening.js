@@ -1,0 +1,45 @@
+// Where the page opens: on what was measured, and on the scope of the first finding.
+import { profile } from "./data.js";
+import { readFindings } from "./findings.js";
+import { readCourse } from "./header.js";
+import { figureOf } from "./metrics.js";
+import { hasPlaces } from "./places.js";
+import { hasCallTree } from "./tab-stacks.js";
+import { rowCount } from "./tables.js";
+
+/** @import { Metric } from "./metrics.js" */
+
+/**
+ * The tabs that suit the profile, best first. It may lack any of them.
+ * @param {Metric} metric
+ */
+function suitableTabs(metric) {
+  const { isMetricGiven } = readCourse();
+  const onStacks = (isMetricGiven ? [metric] : [metric, ...profile.metrics]).find(
+    (each) => each.isOnStacks && (hasPlaces(each) || hasCallTree(each)),
+  );
+  // Without their text, lines say less than stacks do.
+  if (onStacks?.isSampled)
+    return [rowCount("source-lines") ? "Lines" : "Stacks", "Stacks", "Lines"];
+  if (onStacks) return ["Heap", "Stacks"];
+  if (isMetricGiven) return [];
+  const hasKernels = profile.scopes.some(({ isKernel }) => isKernel);
+  const hasEnergy = profile.metrics.some(({ unit }) => unit === "joules");
+  return [hasKernels ? "Kernels" : "", hasEnergy || profile.scopes.length === 1 ? "Energy" : ""];
+}
+
+/** @param {string[]} titles Of the profile's tabs. */
+export function openingState(titles) {
+  const { metrics, scopes } = profile;
+  const metric = metrics.find(({ isChosen }) => isChosen) ?? metrics[0];
+  /** @param {import("./data.js").Scope} scope */
+  const weightOf = (scope) => figureOf(scope, metric, "weight") || 0;
+  const heaviest = scopes[0].children.reduce(
+    (best, scope) => (weightOf(scope) > weightOf(best) ? scope : best),
+    scopes[1],
+  );
+  const found = readFindings().find(({ node }) => node > 0);
+  const wanted = [...suitableTabs(metric), heaviest ? "" : "Steps"];
+  const tab = wanted.find((title) => titles.includes(title)) ?? titles[0];
+  return { metric, tab, chosen: (found ? scopes[found.node] : heaviest) ?? null };
+}
