@@ -2,7 +2,7 @@
 #ifndef KPI_READER_NODES_H
 #define KPI_READER_NODES_H
 
-#include "profile/threads.h"
+#include "base/hash.h"
 #include "reader/fields.h"
 
 /* A list's nodes by their ids in the file. */
@@ -21,20 +21,13 @@ struct node_index kpi_read_nodes(struct kpi_reader *reader, const kpi_value *fil
 kp_node *kpi_read_reference(struct kpi_reader *reader, const struct node_index *index,
                             const kpi_value *id);
 
-/* Call this first. Most files have few of the table's metrics, and this spares each node the search
- * for the others. */
-void kpi_find_file_metrics(struct kpi_reader *reader);
+/* Finds or adds a child, and counts it. NULL, with a problem noted, once reading has failed. */
+kp_node *kpi_make_node(struct kpi_reader *reader, kp_profile *tree, kp_node *parent,
+                       const struct kpi_identity *identity);
 
-/* Adds the counters, the gauges and the other metrics of an object to `scope`. */
-void kpi_read_counters(struct kpi_reader *reader, const kpi_value *object, kp_profile *tree,
-                       kp_node *scope);
-
-/* An object's spreads over the ranks, in the reader's scratch; NULL if it has none. */
-struct kpi_spread *kpi_read_spreads(struct kpi_reader *reader, const kpi_value *node);
-
-/* Lists a thread in the profile with the figures in `nodes`, unless it has run nothing. */
-void kpi_read_thread(struct kpi_reader *reader, const kpi_value *nodes,
-                     const struct node_index *index, const struct kpi_thread_info *info,
-                     kp_profile *profile);
+static inline struct kpi_identity kpi_identity_of(const char *name, enum kpi_node_kind kind) {
+    return (struct kpi_identity){
+        .name = kpi_text_of(name), .hash = kpi_hash_string(name), .kind = kind};
+}
 
 #endif

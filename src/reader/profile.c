@@ -1,5 +1,8 @@
 #include "reader/profile.h"
 #include "profile/merge.h"
+#include "reader/amounts.h"
+#include "reader/threads.h"
+#include "reader/times.h"
 
 #include <limits.h>
 #include <string.h>
