@@ -3,7 +3,7 @@
  * Any thread may make any call, and none changes errno. Run-time names are copied. Functions that
  * return int give 0 or a negative errno. Names that end in an underscore are not for direct use.
  * With -DKPROF_DISABLE the library is not needed: macros do not evaluate their arguments, actions
- * give 0, and queries give NULL or -1. */
+ * give 0, and queries give NULL, -1 or false. */
 #ifndef KPROF_KPROF_H
 #define KPROF_KPROF_H
 
@@ -12,7 +12,7 @@
 #include <kprof/timers.h>
 
 #define KP_VERSION_MAJOR 0
-#define KP_VERSION_MINOR 1
+#define KP_VERSION_MINOR 2
 #define KP_VERSION_PATCH 0
 
 /* Time from here to the end of the block, however it is left. `name` is a string literal. */

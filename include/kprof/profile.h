@@ -105,40 +105,68 @@ KP_API_ int64_t kp_node_slowest_call(const kp_node *node);
 /* When the slowest call ended, from the start of the process or the last reset. */
 KP_API_ int64_t kp_node_slowest_at_ns(const kp_node *node);
 
-/* One of a scope's slowest calls. A figure that is unknown is -1. */
-typedef struct kp_slow_call {
+/* The functions from here to kp_node_gauge() fill in their last argument, which may be NULL, and
+ * give true. Past the last `index`, from 0, or where the node has no such figures, they give false
+ * and leave it as it was. */
+
+typedef struct kp_call {
     int64_t ns, wait_ns; /* its length, and the part in which its thread did not run */
     int64_t at_ns;       /* when it ended */
     int64_t number;      /* on its thread, from 1 */
     int thread, rank;    /* the thread's id, and the rank in a sum over ranks */
-    const char *tag;     /* from kp_tag(), or ""; it belongs to the profile */
-} kp_slow_call;
+    const char *tag;     /* from kp_tag(), or "" */
+} kp_call;
 
-/* Fills in `*call` with the node's slow call number `index`, from 0 for the slowest. Gives 0, or -1
- * past the last and for a NULL `call`. */
-KP_API_ int kp_node_slow_call(const kp_node *node, size_t index, kp_slow_call *call);
+/* The node's slowest calls, the slowest first. */
+KP_API_ bool kp_node_slowest(const kp_node *node, size_t index, kp_call *call);
 
-/* The descendant in which that call spent its largest part, for `part` 0, its next largest, and so
- * on; NULL past the last. It also sets `*calls` of that descendant and their self time `*ns`;
- * either pointer may be NULL. What is in no part is the scope's own. */
-KP_API_ const kp_node *kp_node_slow_call_part(const kp_node *node, size_t index, size_t part,
-                                              int64_t *calls, int64_t *ns);
+typedef struct kp_part {
+    const kp_node *node;
+    int64_t calls, self_ns;
+} kp_part;
 
-/* The length of the run's slices, or -1 if the node has no history or `index`, from 0, is past the
- * last. It also sets the `*calls` that ended in that slice and their `*total_ns`; either pointer
- * may be NULL. */
-KP_API_ int64_t kp_node_history(const kp_node *node, size_t index, int64_t *calls,
-                                int64_t *total_ns);
+/* The descendants in which slowest call number `call` spent its time, the largest part first. */
+KP_API_ bool kp_node_slowest_inside(const kp_node *node, size_t call, size_t index, kp_part *part);
 
-/* What a gauge has read. In a difference of profiles, the extremes may be NaN. */
+typedef struct kp_slice {
+    int64_t start_ns, duration_ns;
+    int64_t calls, total_ns; /* of the calls that ended in it */
+} kp_slice;
+
+/* The node's history: the whole run, in slices of equal length. */
+KP_API_ bool kp_node_history(const kp_node *node, size_t index, kp_slice *slice);
+
+typedef struct kp_thread {
+    int id, pid;
+    const char *name;
+    int64_t threads; /* 1, or how many were folded into this one past the cap */
+    int64_t calls, total_ns;
+} kp_thread;
+
+/* What each of the profile's threads did in the node, which may be nothing. An index stands for the
+ * same thread in every node. */
+KP_API_ bool kp_node_thread(const kp_node *node, size_t index, kp_thread *thread);
+
+typedef struct kp_ranks {
+    int64_t count; /* of the ranks that ran the node */
+    int64_t min_ns, max_ns;
+    double mean_ns;
+    int min_rank, max_rank;
+} kp_ranks;
+
+/* How the node's total differs between ranks, in a sum over ranks. */
+KP_API_ bool kp_node_ranks(const kp_node *node, kp_ranks *ranks);
+
 typedef struct kp_readings {
-    double last, min, max, mean;
+    double last, min, max, mean; /* In a difference of profiles, the extremes may be NaN. */
     int64_t count;
 } kp_readings;
 
-/* The name of the node's gauge number `index`, from 0, or NULL past the last. It also fills in
- * `*readings`, which may be NULL. */
-KP_API_ const char *kp_node_gauge(const kp_node *node, size_t index, kp_readings *readings);
+/* What the node's gauge with exactly this name has read. */
+KP_API_ bool kp_node_gauge(const kp_node *node, const char *name, kp_readings *readings);
+
+/* The name of the node's gauge number `index`, from 0, or NULL past the last. */
+KP_API_ const char *kp_node_gauge_name(const kp_node *node, size_t index);
 
 /* Any metric that `kprof help metrics` lists, a counter or a gauge's mean, in seconds, joules,
  * bytes or counts. Calls, counters and gauges are the node's own, and the others take in the scopes

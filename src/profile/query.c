@@ -3,6 +3,7 @@
 
 #include "profile/history.h"
 #include "profile/slowest.h"
+#include "profile/threads.h"
 
 const kp_profile *kp_profile_steps(const kp_profile *profile) {
     return profile ? profile->steps : NULL;
@@ -116,72 +117,105 @@ static const struct kpi_slow_call *slow_call_at(const kp_node *node, size_t inde
     return call;
 }
 
-int kp_node_slow_call(const kp_node *node, size_t index, kp_slow_call *call) {
+bool kp_node_slowest(const kp_node *node, size_t index, kp_call *call) {
     const struct kpi_slow_call *found = slow_call_at(node, index);
-    if (!found || !call)
-        return -1;
-    *call = (kp_slow_call){.ns = found->ns,
-                           .wait_ns = found->wait_ns,
-                           .at_ns = found->at_ns,
-                           .number = found->number,
-                           .thread = found->thread > 0 ? found->thread : -1,
-                           .rank = found->rank,
-                           .tag = found->tag ? found->tag : ""};
-    return 0;
+    if (found && call)
+        *call = (kp_call){.ns = found->ns,
+                          .wait_ns = found->wait_ns,
+                          .at_ns = found->at_ns,
+                          .number = found->number,
+                          .thread = found->thread > 0 ? found->thread : -1,
+                          .rank = found->rank,
+                          .tag = found->tag ? found->tag : ""};
+    return found != NULL;
 }
 
-const kp_node *kp_node_slow_call_part(const kp_node *node, size_t index, size_t part,
-                                      int64_t *calls, int64_t *ns) {
-    const struct kpi_slow_call *call = slow_call_at(node, index);
-    if (!call || part >= call->inside_count)
-        return NULL;
-    if (calls)
-        *calls = call->inside[part].count;
-    if (ns)
-        *ns = call->inside[part].ns;
-    return call->inside[part].node;
+bool kp_node_slowest_inside(const kp_node *node, size_t call, size_t index, kp_part *part) {
+    const struct kpi_slow_call *found = slow_call_at(node, call);
+    if (!found || index >= found->inside_count)
+        return false;
+    if (part)
+        *part = (kp_part){found->inside[index].node, found->inside[index].count,
+                          found->inside[index].ns};
+    return true;
 }
 
-int64_t kp_node_history(const kp_node *node, size_t index, int64_t *calls, int64_t *total_ns) {
-    if (!node || !node->history)
-        return -1;
-    const kp_node *root = node;
-    while (root->parent)
-        root = root->parent;
-    const kp_profile *profile = (const void *)((const char *)root - offsetof(kp_profile, root));
-    if (index >= profile->slice_count)
-        return -1;
-    struct kpi_slice slice = kpi_slice_at(node->history, index);
-    if (calls)
-        *calls = slice.count;
-    if (total_ns)
-        *total_ns = slice.total_ns;
-    return profile->slice_ns;
+static const kp_profile *profile_of(const kp_node *node) {
+    while (node->parent)
+        node = node->parent;
+    return (const void *)((const char *)node - offsetof(kp_profile, root));
 }
 
-const char *kp_node_gauge(const kp_node *node, size_t index, kp_readings *readings) {
-    const kp_node *found = node ? node->first_gauge : NULL;
+bool kp_node_history(const kp_node *node, size_t index, kp_slice *slice) {
+    const kp_profile *profile = node && node->history ? profile_of(node) : NULL;
+    if (!profile || index >= profile->slice_count)
+        return false;
+    struct kpi_slice ended = kpi_slice_at(node->history, index);
+    if (slice)
+        *slice = (kp_slice){kpi_scale(profile->slice_ns, (int64_t)index, 1), profile->slice_ns,
+                            ended.count, ended.total_ns};
+    return true;
+}
+
+bool kp_node_thread(const kp_node *node, size_t index, kp_thread *thread) {
+    const struct kpi_thread *found =
+        node && kpi_node_is_scope(node) ? profile_of(node)->threads : NULL;
     for (; found && index > 0; index--)
-        found = found->next_sibling;
+        found = found->next;
+    if (!found || !thread)
+        return found != NULL;
+    *thread =
+        (kp_thread){found->info.id, found->info.pid, found->info.name, found->info.count, 0, 0};
+    for (const struct kpi_thread_node *kept = found->nodes; kept < found->nodes + found->node_count;
+         kept++) {
+        if (kept->node == node) {
+            thread->calls = kpi_add(thread->calls, kept->count);
+            thread->total_ns = kpi_add(thread->total_ns, kept->total_ns);
+        }
+    }
+    return true;
+}
+
+bool kp_node_ranks(const kp_node *node, kp_ranks *ranks) {
+    const struct kpi_spread *spread = node && node->spread ? &node->spread[KPI_TOTAL_TIME] : NULL;
+    if (spread && ranks)
+        *ranks = (kp_ranks){spread->ranks,    spread->min_ns,
+                            spread->max_ns,   kpi_spread_mean_ns(spread),
+                            spread->min_rank, spread->max_rank};
+    return spread != NULL;
+}
+
+static const kp_node *sibling_named(const kp_node *first, const char *name) {
+    while (first && (!name || strcmp(kp_node_name(first), name) != 0))
+        first = first->next_sibling;
+    return first;
+}
+
+static const char *name_of_sibling(const kp_node *first, size_t index) {
+    for (; first && index > 0; index--)
+        first = first->next_sibling;
+    return kp_node_name(first);
+}
+
+bool kp_node_gauge(const kp_node *node, const char *name, kp_readings *readings) {
+    const kp_node *found = node ? sibling_named(node->first_gauge, name) : NULL;
     if (found && readings)
         *readings = (kp_readings){found->gauge->last, found->gauge->min, found->gauge->max,
                                   kpi_gauge_mean(found), found->stats.count};
-    return kp_node_name(found);
+    return found != NULL;
+}
+
+const char *kp_node_gauge_name(const kp_node *node, size_t index) {
+    return node ? name_of_sibling(node->first_gauge, index) : NULL;
 }
 
 double kp_node_counter(const kp_node *node, const char *name) {
-    for (const kp_node *counter = node && name ? node->first_counter : NULL; counter;
-         counter = counter->next_sibling)
-        if (!strcmp(kp_node_name(counter), name))
-            return counter->amount;
-    return -1;
+    const kp_node *counter = node ? sibling_named(node->first_counter, name) : NULL;
+    return counter ? counter->amount : -1;
 }
 
 const char *kp_node_counter_name(const kp_node *node, size_t index) {
-    const kp_node *counter = node ? node->first_counter : NULL;
-    for (; counter && index > 0; index--)
-        counter = counter->next_sibling;
-    return kp_node_name(counter);
+    return node ? name_of_sibling(node->first_counter, index) : NULL;
 }
 
 const kp_node *kp_node_device(const kp_node *node) {

@@ -24,23 +24,28 @@ void kpi_count_at(const kp_site_ *site, double amount) {
     kpi_tree_release(tree);
 }
 
+/* Returns the cell, or NULL with a warning if the value cannot be added to it. */
+static struct kpi_cell *cell_for_value(struct kpi_tree *tree, enum kpi_cell_kind kind,
+                                       const struct kpi_label *label, double value) {
+    struct kpi_cell *cell = kpi_tree_child(tree, kpi_thread_foreign_parent(tree), kind, label);
+    if (!cell || __builtin_isfinite(value))
+        return cell;
+    kpi_warn(KPI_BAD_VALUE, cell->path->identity.hash + kind,
+             "%s \"%.80s\" is not finite and is ignored",
+             kind == KPI_CELL_GAUGE ? "a level for the gauge" : "an amount for the counter",
+             kpi_path_name(cell->path));
+    return NULL;
+}
+
 void kp_count(const char *text, double amount) {
     struct kpi_tree *tree = kpi_thread_repaired(kpi_thread_hold_if_recording, KPI_CALLERS_STACK());
     if (!tree)
         return;
     struct kpi_label label = kpi_label_of_text(tree, NULL, text, KPI_ANY_LENGTH);
-    struct kpi_cell *cell =
-        kpi_tree_child(tree, kpi_thread_foreign_parent(tree), KPI_CELL_COUNTER, &label);
+    kpi_cell_add_amount(tree, cell_for_value(tree, KPI_CELL_COUNTER, &label, amount), amount);
     struct kpi_path *step = kpi_current_step();
-    if (__builtin_isfinite(amount)) {
-        kpi_cell_add_amount(tree, cell, amount);
-        if (step)
-            kpi_cell_add_amount(tree, kpi_tree_child(tree, step, KPI_CELL_COUNTER, &label), amount);
-    } else if (cell) {
-        kpi_warn(KPI_BAD_VALUE, cell->path->identity.hash,
-                 "an amount for the counter \"%.80s\" is not finite and is ignored",
-                 kpi_path_name(cell->path));
-    }
+    if (step && __builtin_isfinite(amount))
+        kpi_cell_add_amount(tree, kpi_tree_child(tree, step, KPI_CELL_COUNTER, &label), amount);
     kpi_tree_release(tree);
 }
 
@@ -49,14 +54,8 @@ void kp_gauge(const char *text, double level) {
     if (!tree)
         return;
     struct kpi_label label = kpi_label_of_text(tree, NULL, text, KPI_ANY_LENGTH);
-    struct kpi_cell *cell =
-        kpi_tree_child(tree, kpi_thread_foreign_parent(tree), KPI_CELL_GAUGE, &label);
-    if (__builtin_isfinite(level))
-        kpi_cell_add_level(tree, cell, level, kpi_tree_now(tree));
-    else if (cell)
-        kpi_warn(KPI_BAD_VALUE, cell->path->identity.hash + 2,
-                 "a level for the gauge \"%.80s\" is not finite and is ignored",
-                 kpi_path_name(cell->path));
+    struct kpi_cell *cell = cell_for_value(tree, KPI_CELL_GAUGE, &label, level);
+    kpi_cell_add_level(tree, cell, level, kpi_tree_now(tree));
     kpi_tree_release(tree);
 }
 
@@ -89,7 +88,7 @@ void kp_add_time(const char *text, int64_t ns) {
     struct kpi_cell *cell =
         kpi_tree_child(tree, kpi_thread_foreign_parent(tree), KPI_CELL_ADDED, &label);
     if (ns < 0 && cell)
-        kpi_warn(KPI_BAD_VALUE, cell->path->identity.hash + 1,
+        kpi_warn(KPI_BAD_VALUE, cell->path->identity.hash + KPI_CELL_ADDED,
                  "a negative time, %" PRId64 " ns for \"%.80s\", counts as 0", ns,
                  kpi_path_name(cell->path));
     kpi_cell_add(tree, cell, kpi_load(&tree->recorder->epoch), kpi_max(ns, 0), kpi_tree_now(tree));

@@ -139,11 +139,24 @@ static struct verdict across_reset(int64_t wait, int64_t before, int64_t after) 
     return (struct verdict){placed, kpi_min(wait, after) - placed};
 }
 
+/* How much waiting the time before a gap can hide. Looks overlook waits that are shorter than their
+ * interval, and only the number of times that the thread has blocked gives a burst of those away.
+ */
+static int64_t suspect_time(const struct kpi_look *look, int64_t wait, int64_t before,
+                            struct kpi_switches earlier) {
+    int64_t most = BEFORE_INTERVALS * look->interval;
+    if (kpi_min(wait, before) > most)
+        most =
+            kpi_max(most, (kpi_thread_switches().blocks - earlier.blocks) * look->interval * 3 / 2);
+    return kpi_min(before, most);
+}
+
 /* A wait that is longer than the suspect time before the gap must have reached into the gap. How
  * much of it came earlier is judged by how much the thread has lately waited in short gaps. */
-static struct verdict judge(struct kpi_look *look, int64_t wait, int64_t before, int64_t gap) {
+static struct verdict judge(struct kpi_look *look, int64_t wait, int64_t before, int64_t gap,
+                            struct kpi_switches earlier) {
     int64_t placed = 0, noise = look->interval / 8 + before / 64;
-    int64_t suspect = kpi_min(before, BEFORE_INTERVALS * look->interval);
+    int64_t suspect = suspect_time(look, wait, before, earlier);
     if (wait > suspect) {
         int64_t expected = kpi_round((double)suspect * look->short_wait_share);
         placed = kpi_min(gap, wait - (expected > noise ? expected : 0));
@@ -189,6 +202,7 @@ void kpi_waits_look(struct kpi_tree *tree, struct kpi_call *running, struct kpi_
     if (!is_reading_due(look, running, gap, now) && !must_read)
         return;
     int64_t switch_ticks = SWITCH_INTERVALS * look->interval;
+    struct kpi_switches earlier = look->switches;
     bool has_blocked = now - look->switches_at >= switch_ticks && count_switches(look, now);
     struct kpi_cpu_reading reading = {now, tree->recorder->cpu_ns_of(0)};
     double ns_per_tick = kpi_clock_rough_ns_per_tick(&tree->recorder->clock);
@@ -198,7 +212,7 @@ void kpi_waits_look(struct kpi_tree *tree, struct kpi_call *running, struct kpi_
     gap = kpi_min(gap, now - kpi_max(last.at, reset_at));
     int64_t before = now - last.at - gap;
     struct verdict verdict =
-        was_reset ? across_reset(wait, before, gap) : judge(look, wait, before, gap);
+        was_reset ? across_reset(wait, before, gap) : judge(look, wait, before, gap, earlier);
     if (verdict.placed > 0) {
         add(tree, cell, KPI_OWN_WAIT, verdict.placed);
         look->has_blocked = has_blocked && verdict.placed >= switch_ticks;

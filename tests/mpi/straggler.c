@@ -189,6 +189,17 @@ static void one_thread_of_a_team_holds_its_rank_in_mpi(void **state) {
     kp_profile_free(job);
 }
 
+static void a_program_can_read_how_ranks_differ(void **state) {
+    program = funneled;
+    kp_profile *job = simulate(&(struct simulation){.ranks = 2, .profile_of = lend_team});
+    kp_ranks ranks;
+    assert_true(kp_node_ranks(kp_profile_find(job, "omp parallel main:1.work"), &ranks));
+    assert_true(ranks.count == 2 && ranks.mean_ns == (double)(200 * ms));
+    assert_true(ranks.min_ns == 100 * ms && ranks.min_rank == 0);
+    assert_true(ranks.max_ns == 300 * ms && ranks.max_rank == 1);
+    kp_profile_free(job);
+}
+
 static void threads_wait_for_one(int rank) {
     spend("work", rank ? 300 : 100);
     spend("omp barrier", rank ? 400 : 100);
@@ -240,6 +251,7 @@ int main(void) {
         TEST(work_that_one_rank_does_alone_has_no_ratio),
         TEST(a_rank_may_be_slow_in_one_phase_only),
         TEST(one_thread_of_a_team_holds_its_rank_in_mpi),
+        TEST(a_program_can_read_how_ranks_differ),
         TEST(a_wait_among_threads_is_not_the_slow_scope),
         TEST(a_job_that_no_rank_holds_up_has_no_straggler),
     };

@@ -119,40 +119,49 @@ static void namesakes_share_their_slowest_calls_and_history_when_flattened(void 
 static void a_program_can_read_them(void **state) {
     kp_profile *profile = run(-1, 200, 30 * MS);
     const kp_node *request = kp_profile_find(profile, "serve.request");
-    kp_slow_call call;
-    assert_int_equal(kp_node_slow_call(request, 0, &call), 0);
+    kp_call call;
+    assert_true(kp_node_slowest(request, 0, &call));
     assert_true(call.ns == kp_node_max_ns(request) && call.at_ns == kp_node_slowest_at_ns(request));
     assert_true(call.number == 190 && call.thread == 7 && call.rank == -1);
     assert_in_range(call.wait_ns, 30 * MS, call.ns);
     assert_string_equal(call.tag, "odd");
-    int64_t calls = 0, ns = 0, left_ns = call.ns;
-    assert_string_equal(kp_node_name(kp_node_slow_call_part(request, 0, 0, NULL, NULL)), "flush");
-    for (size_t part = 0; kp_node_slow_call_part(request, 0, part, &calls, &ns); part++)
-        left_ns -= calls * ns;
+    kp_part part;
+    assert_true(kp_node_slowest_inside(request, 0, 0, &part));
+    assert_string_equal(kp_node_name(part.node), "flush");
+    int64_t left_ns = call.ns;
+    for (size_t i = 0; kp_node_slowest_inside(request, 0, i, &part); i++)
+        left_ns -= part.calls * part.self_ns;
     assert_int_equal(left_ns, 0);
-    assert_int_equal(kp_node_slow_call(request, 4, &call), 0);
+    assert_true(kp_node_slowest(request, 4, &call));
     assert_string_equal(call.tag, "");
-    assert_int_equal(kp_node_slow_call(request, 5, &call), -1);
+    assert_false(kp_node_slowest(request, 5, &call));
 
-    size_t slices = 0;
+    kp_slice slice = {0};
+    int64_t end_ns = 0;
     left_ns = kp_node_total_ns(request);
-    for (; kp_node_history(request, slices, &calls, &ns) > 0; slices++)
-        left_ns -= ns;
+    for (size_t i = 0; kp_node_history(request, i, &slice); i++) {
+        assert_int_equal(slice.start_ns, end_ns);
+        end_ns += slice.duration_ns;
+        left_ns -= slice.total_ns;
+    }
     assert_int_equal(left_ns, 0);
-    assert_int_equal(slices, profile->run.wall_ns / kp_node_history(request, 0, NULL, NULL) + 1);
+    assert_in_range(profile->run.wall_ns, slice.start_ns, end_ns);
 
     kp_readings queue;
-    assert_string_equal(kp_node_gauge(request, 0, &queue), "queue");
+    assert_string_equal(kp_node_gauge_name(request, 0), "queue");
+    assert_true(kp_node_gauge(request, "queue", &queue));
     assert_true(queue.last == 200 && queue.min == 1 && queue.max == 200 && queue.count == 200);
     assert_near(queue.mean, 100.5, 0);
     assert_near(kp_node_metric(request, " Queue"), 100.5, 0);
     assert_near(kp_node_metric(request, "gauge:queue"), 100.5, 0);
     assert_true(isnan(kp_node_metric(request, "counter:queue")));
-    assert_null(kp_node_gauge(request, 1, NULL));
+    assert_null(kp_node_gauge_name(request, 1));
 
-    assert_true(kp_node_slow_call(NULL, 0, &call) < 0 && kp_node_slow_call(request, 0, NULL) < 0);
-    assert_true(kp_node_history(NULL, 0, NULL, NULL) < 0 && !kp_node_gauge(NULL, 0, NULL));
-    assert_null(kp_node_slow_call_part(NULL, 0, 0, NULL, NULL));
+    assert_true(kp_node_slowest(request, 0, NULL) && kp_node_history(request, 0, NULL));
+    assert_false(kp_node_gauge(request, "other", NULL) || kp_node_gauge(request, NULL, NULL));
+    assert_false(kp_node_ranks(request, NULL) || kp_node_ranks(NULL, NULL));
+    assert_false(kp_node_slowest(NULL, 0, &call) || kp_node_slowest_inside(NULL, 0, 0, &part));
+    assert_false(kp_node_history(NULL, 0, &slice) || kp_node_gauge(NULL, "queue", &queue));
     kp_profile_free(profile);
 }
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "harness.h"
 #include "profile/history.h"
@@ -91,6 +92,47 @@ static void a_short_wait_is_never_blamed_on_a_scope_that_ran(void **state) {
             assert_int_equal(ns_of(*path, "cpu") + ns_of(*path, "wait") + ns_of(*path, "unplaced"),
                              total(*path));
     }
+}
+
+/* The thread really blocks, since the kernel counts that, but the clocks say for how long. */
+static void a_first_burst_of_short_waits_is_not_blamed_on_the_next_scope(void **state) {
+    for (int lead = 0; lead < 2000; lead += 200) {
+        kp_reset();
+        for (int i = 0; i < 50000 + lead; i++)
+            spend("busy", US, 0);
+        for (int i = 0; i < 60; i++) {
+            KP_SCOPE("handshake");
+            usleep(100);
+            test_time += 7 * US;
+        }
+        spend("compute", 3 * MS, 0);
+        assert_false(kp_node_metric(find("compute"), "wait") > 0);
+    }
+}
+
+static void *record_three_calls(void *unused) {
+    pthread_setname_np(pthread_self(), "worker");
+    for (int i = 0; i < 3; i++)
+        spend("shared", 2 * MS, 0);
+    return NULL;
+}
+
+static void a_program_can_read_each_threads_part(void **state) {
+    spend("shared", MS, 0);
+    spend("alone", MS, 0);
+    pthread_t worker;
+    pthread_create(&worker, NULL, record_three_calls, NULL);
+    pthread_join(worker, NULL);
+    kp_thread thread;
+    assert_true(kp_node_thread(find("shared"), 0, &thread));
+    assert_true(thread.id == getpid() && thread.pid == getpid() && thread.threads == 1);
+    assert_true(thread.calls == 1 && thread.total_ns == MS);
+    assert_true(kp_node_thread(find("shared"), 1, &thread));
+    assert_string_equal(thread.name, "worker");
+    assert_true(thread.calls == 3 && thread.total_ns == 6 * MS);
+    assert_true(kp_node_thread(find("alone"), 1, &thread));
+    assert_true(thread.calls == 0 && thread.total_ns == 0);
+    assert_false(kp_node_thread(find("shared"), 2, &thread) || kp_node_thread(NULL, 0, &thread));
 }
 
 static void waits_that_are_too_finely_mixed_are_unplaced(void **state) {
@@ -368,6 +410,8 @@ int main(void) {
         TEST(a_wait_goes_to_its_scope_and_those_around_it),
         TEST(a_long_wait_is_exact_after_any_busy_scopes),
         TEST(a_short_wait_is_never_blamed_on_a_scope_that_ran),
+        TEST(a_first_burst_of_short_waits_is_not_blamed_on_the_next_scope),
+        TEST(a_program_can_read_each_threads_part),
         TEST(waits_that_are_too_finely_mixed_are_unplaced),
         TEST(a_busy_thread_seldom_reads_its_clock),
         TEST(a_thread_that_is_blocked_now_shows_its_wait),

@@ -64,10 +64,13 @@ KP_API_ double kp_node_stddev_ns(const kp_node *node) { return (void)node, -1; }
 KP_API_ int64_t kp_node_quantile_ns(const kp_node *node, double q) { return (void)node, (void)q, -1; }
 KP_API_ int64_t kp_node_slowest_call(const kp_node *node) { return (void)node, -1; }
 KP_API_ int64_t kp_node_slowest_at_ns(const kp_node *node) { return (void)node, -1; }
-KP_API_ int kp_node_slow_call(const kp_node *node, size_t index, kp_slow_call *call) { return (void)node, (void)index, (void)call, -1; }
-KP_API_ const kp_node *kp_node_slow_call_part(const kp_node *node, size_t index, size_t part, int64_t *calls, int64_t *ns) { (void)node, (void)index, (void)part, (void)calls, (void)ns; return KP_NULL_; }
-KP_API_ int64_t kp_node_history(const kp_node *node, size_t index, int64_t *calls, int64_t *total_ns) { return (void)node, (void)index, (void)calls, (void)total_ns, -1; }
-KP_API_ const char *kp_node_gauge(const kp_node *node, size_t index, kp_readings *readings) { (void)node, (void)index, (void)readings; return KP_NULL_; }
+KP_API_ bool kp_node_slowest(const kp_node *node, size_t index, kp_call *call) { return (void)node, (void)index, (void)call, false; }
+KP_API_ bool kp_node_slowest_inside(const kp_node *node, size_t call, size_t index, kp_part *part) { return (void)node, (void)call, (void)index, (void)part, false; }
+KP_API_ bool kp_node_history(const kp_node *node, size_t index, kp_slice *slice) { return (void)node, (void)index, (void)slice, false; }
+KP_API_ bool kp_node_thread(const kp_node *node, size_t index, kp_thread *thread) { return (void)node, (void)index, (void)thread, false; }
+KP_API_ bool kp_node_ranks(const kp_node *node, kp_ranks *ranks) { return (void)node, (void)ranks, false; }
+KP_API_ bool kp_node_gauge(const kp_node *node, const char *name, kp_readings *readings) { return (void)node, (void)name, (void)readings, false; }
+KP_API_ const char *kp_node_gauge_name(const kp_node *node, size_t index) { (void)node, (void)index; return KP_NULL_; }
 KP_API_ double kp_node_counter(const kp_node *node, const char *name) { return (void)node, (void)name, -1; }
 KP_API_ const char *kp_node_counter_name(const kp_node *node, size_t index) { (void)node, (void)index; return KP_NULL_; }
 KP_API_ double kp_node_metric(const kp_node *node, const char *name) { (void)node, (void)name; return __builtin_nan(""); }

@@ -188,19 +188,20 @@ static PyObject *gauge(PyObject *self, PyObject *arguments) {
     kp_readings read;
     if (!PyArg_ParseTuple(arguments, "n", &index))
         return NULL;
-    const char *name = kp_node_gauge(pointer_of(self), (size_t)index, &read);
-    return name ? Py_BuildValue("N{sNsNsNsNsL}", str_of(name), "last", real_of(read.last), "min",
-                                real_of(read.min), "max", real_of(read.max), "mean",
-                                real_of(read.mean), "count", (long long)read.count)
-                : Py_NewRef(Py_None);
+    const char *name = kp_node_gauge_name(pointer_of(self), (size_t)index);
+    return kp_node_gauge(pointer_of(self), name, &read)
+               ? Py_BuildValue("N{sNsNsNsNsL}", str_of(name), "last", real_of(read.last), "min",
+                               real_of(read.min), "max", real_of(read.max), "mean",
+                               real_of(read.mean), "count", (long long)read.count)
+               : Py_NewRef(Py_None);
 }
 
 static PyObject *slow_call(PyObject *self, PyObject *arguments) {
     Py_ssize_t index;
-    kp_slow_call call;
+    kp_call call;
     if (!PyArg_ParseTuple(arguments, "n", &index))
         return NULL;
-    if (kp_node_slow_call(pointer_of(self), (size_t)index, &call) != 0)
+    if (!kp_node_slowest(pointer_of(self), (size_t)index, &call))
         Py_RETURN_NONE;
     return Py_BuildValue("{sNsNsNsNsN}", "time", SECONDS(call.ns), "at", SECONDS(call.at_ns),
                          "call", integer_of(call.number), "wait_time", SECONDS(call.wait_ns), "tag",
