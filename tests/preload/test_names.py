@@ -87,6 +87,26 @@ class Names(ModeTest):
                              [["main", f"start_{size}", f"fill in {name}"]
                               for size, name in enumerate(files, 1001)], flags)
 
+    def test_instrumented_namesakes_stay_apart(self):
+        (self.folder / "shared.h").write_text("static inline void shared(void) {}\n")
+        for name in "one", "two":
+            (self.folder / f"{name}.c").write_text(
+                '#include "shared.h"\nstatic void fill(void) { shared(); }\n'
+                f"void (*{name})(void) = fill;\n")
+        (self.folder / "main.c").write_text(
+            "extern void (*one)(void), (*two)(void);\nvoid fill(void) {}\n"
+            "int main(void) { one(); two(); two(); fill(); return 0; }\n")
+
+        def calls(*flags):
+            self.tool(CC, *flags, "-finstrument-functions", "main.c", "one.c", "two.c", "-o", "app")
+            self.kprof("run", "--functions", "-o", "p.json", "./app")
+            return [(node["name"], node["count"]) for node in self.load("p.json")["nodes"]]
+
+        self.assertEqual(calls("-g", "-O2"), [("main", 1), ("fill in one.c", 1), ("shared", 1),
+                                              ("fill in two.c", 2), ("shared", 2), ("fill", 1)])
+        self.assertEqual([count for name, count in calls() if name.startswith("fill in app+0x")],
+                         [1, 2, 1])
+
     def test_the_body_of_a_parallel_region(self):
         self.build(CC, "inlined.c", "-O2", "-fopenmp")
         self.assert_inlined([("host._omp_fn.0", "called", "host")] + INLINED[2:])

@@ -13,7 +13,7 @@ struct cli_draft {
     kp_profile *profile;       /* the result */
     struct kpi_set objects;    /* the user's programs and libraries that lacked a name or a line */
     struct kpi_set addresses;  /* the frames of each address that has been looked up */
-    struct kpi_set homes;      /* for frames of the user's code, whose function each is in */
+    struct kpi_set homes;      /* of the user's functions; see symbols/namesakes.h */
     bool has_functions, has_regions, has_samples, has_waits, has_allocations;
 };
 
@@ -44,7 +44,9 @@ void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy);
 /* Warns of samples that are missing, or that may be biased. */
 void cli_warn_of_samples(struct cli_draft *draft, const struct kpi_tally *tally);
 
-/* Copies `written` and `tallied` into the result, with names in place of the tokens. */
+/* Copies `written` and `tallied` into the result, with names in place of the tokens, and with
+ * namesakes told apart. `tallied` must have all its stacks, and is of no use for them afterwards.
+ */
 void cli_name_functions(struct cli_draft *draft);
 
 /* Adds the source text around the frames of `tallied`, which must be finished, to the result. */

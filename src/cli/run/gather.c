@@ -155,7 +155,6 @@ static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tal
             draft, &(struct cli_tally_copy){tally, size, run->pid, wall_ns_of(tally), run->epoch});
     draft->tallied = kpi_profile_finish(draft->tallied);
     if (draft->tallied) {
-        cli_tell_namesakes_apart(draft);
         cli_name_functions(draft);
         if (tally)
             warn_of_tally(draft, tally);

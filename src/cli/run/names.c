@@ -1,5 +1,4 @@
-/* Gives instrumented functions their names. Two that get the same one, as static functions in two
- * files may, become one node wherever they are siblings. */
+/* Gives instrumented functions and parallel regions their names. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +8,8 @@
 #include "base/signature.h"
 #include "cli/copy.h"
 #include "cli/run/draft.h"
-#include "cli/run/symbols.h"
+#include "cli/run/symbols/namesakes.h"
+#include "cli/run/symbols/objects.h"
 #include "profile/amounts.h"
 #include "profile/merge.h"
 #include "profile/sum/merger.h"
@@ -18,6 +18,8 @@ struct function {
     char token[32 + sizeof KPI_OMP_REGION];
     const char *name; /* NULL if no scope has that token */
     struct cli_line line;
+    bool has_own_scope; /* of KP_FUNC, or another with its name */
+    size_t length;      /* of its name, before a namesake made that longer */
 };
 
 struct naming {
@@ -69,6 +71,8 @@ static void look_up_region(struct cli_draft *draft, struct function *region, con
     char name[KPI_LONGEST_NAME];
     snprintf(name, sizeof name, KPI_OMP_REGION "%.*s", (int)function.length, function.bytes);
     region->name = joined(draft, name, place);
+    if (region->name && region->line.number)
+        cli_note_home(draft, &region->name, region->line.file);
 }
 
 static void look_up(struct cli_draft *draft, struct function *function, const char *object) {
@@ -80,12 +84,18 @@ static void look_up(struct cli_draft *draft, struct function *function, const ch
     draft->has_functions = true;
     function->name = cli_function_at(object, offset);
     function->line = cli_line_at(object, offset);
-    if (*function->name)
-        return;
-    char address[24];
-    snprintf(address, sizeof address, "+0x%llx", offset);
-    function->name = joined(draft, *object ? basename(object) : "(unknown)", address);
-    kpi_intern_text(draft->scratch, &draft->objects, object);
+    function->length = strlen(function->name);
+    char digits[24];
+    snprintf(digits, sizeof digits, "+0x%llx", offset);
+    const char *address = joined(draft, *object ? basename(object) : "(unknown)", digits);
+    if (!*function->name) {
+        function->name = address;
+        kpi_intern_text(draft->scratch, &draft->objects, object);
+    } else if (cli_lack_of(object) == CLI_LACKS_NOTHING) {
+        cli_note_home(draft, &function->name, cli_home_at(object, offset));
+    } else if (address) {
+        cli_note_home(draft, &function->name, address);
+    }
 }
 
 static void look_up_all(struct naming *naming, const kp_profile *tree) {
@@ -96,10 +106,20 @@ static void look_up_all(struct naming *naming, const kp_profile *tree) {
         naming->draft->has_regions |= is_region(kp_node_name(node));
         if (function && !function->name)
             look_up(naming->draft, function, node->identity.file ? node->identity.file : "");
-        /* A function with KP_FUNC becomes "solve()", or views by name would count each call twice.
-         */
-        if (around && around->name && !strcmp(around->name, kp_node_name(node)))
-            around->name = joined(naming->draft, around->name, "()");
+        if (around && around->name) {
+            struct kpi_text inner = kpi_short_name(&node->identity);
+            around->has_own_scope |= kpi_text_is(inner, around->name);
+        }
+    }
+}
+
+/* A function with KP_FUNC becomes "solve()", or views by name would count each call twice. */
+static void mark_own_scopes(struct naming *naming) {
+    for (uint32_t i = 0; i < naming->functions.count; i++) {
+        struct function *function = naming->functions.items[i];
+        if (function->has_own_scope)
+            function->name = cli_keep_format("%.*s()%s", (int)function->length, function->name,
+                                             function->name + function->length);
     }
 }
 
@@ -164,6 +184,8 @@ void cli_name_functions(struct cli_draft *draft) {
     struct naming naming = {.draft = draft};
     look_up_all(&naming, draft->written);
     look_up_all(&naming, draft->tallied);
+    cli_tell_namesakes_apart(draft);
+    mark_own_scopes(&naming);
     kp_node **scopes = copy_tree(&naming, draft->written);
     if (!scopes || !copy_tree(&naming, draft->tallied))
         return;

@@ -17,11 +17,6 @@ struct kpi_stack *cli_extend_stack(struct cli_draft *draft, kp_node *scope,
 /* The `caller` to start from for a stack whose outer frames are unknown. */
 struct kpi_stack *cli_cut_stack(struct cli_draft *draft, kp_node *scope);
 
-/* Calls the frames of a static function "parse in reader.c" if `draft->tallied` has another
- * function of its name. That profile must have all its stacks, and is then fit only to be copied.
- */
-void cli_tell_namesakes_apart(struct cli_draft *draft);
-
 /* A text that is unknown is empty, and such a line is 0. */
 struct cli_line {
     const char *file;
@@ -33,6 +28,9 @@ const char *cli_function_at(const char *object, uint64_t offset);
 
 /* The line there. */
 struct cli_line cli_line_at(const char *object, uint64_t offset);
+
+/* The file that defines the function there, if that is static; else empty. */
+const char *cli_home_at(const char *object, uint64_t offset);
 
 /* The first of the lines that begin there. At the start of a function, that is its heading. */
 struct cli_line cli_first_line_at(const char *object, uint64_t offset);

@@ -3,23 +3,25 @@
 #include "cli/run/symbols/objects.h"
 
 struct home {
-    struct kpi_frame *frame;
+    const char **name;
     const char *file;
 };
 
-/* The functions of one name, each as the home of one of its frames. */
+/* The functions of one name, each as one of its homes. */
 struct namesakes {
     const char *name;
     struct cli_list homes;
 };
 
-void cli_note_home(struct cli_draft *draft, struct kpi_frame *frame, const char *file) {
-    if (!frame || !(frame->line || *file) || cli_is_system_frame(frame))
-        return;
-    struct home *home =
-        kpi_intern(draft->scratch, &draft->homes, &frame, sizeof(void *), sizeof *home);
-    if (home)
-        home->file = file;
+struct names {
+    struct kpi_set texts, namesakes;
+};
+
+void cli_note_home(struct cli_draft *draft, const char **name, const char *home) {
+    struct home *noted =
+        kpi_intern(draft->scratch, &draft->homes, &name, sizeof name, sizeof *noted);
+    if (noted)
+        noted->file = home;
 }
 
 /* How many bytes two paths have in common at their ends. */
@@ -42,10 +44,11 @@ static const char *telling_end(const char *file, const struct cli_list *homes) {
     return slash ? slash + 1 : file;
 }
 
-static struct namesakes *add_to_namesakes(struct kpi_arena *arena, struct kpi_set *names,
+static struct namesakes *add_to_namesakes(struct kpi_arena *arena, struct names *names,
                                           struct home *home) {
+    const char *name = kpi_intern_text(arena, &names->texts, *home->name);
     struct namesakes *namesakes =
-        kpi_intern(arena, names, &home->frame->function, sizeof(void *), sizeof *namesakes);
+        name ? kpi_intern(arena, &names->namesakes, &name, sizeof name, sizeof *namesakes) : NULL;
     for (size_t i = 0; namesakes && i < namesakes->homes.count; i++)
         if (!strcmp(((const struct home *)namesakes->homes.items[i])->file, home->file))
             return namesakes;
@@ -55,14 +58,14 @@ static struct namesakes *add_to_namesakes(struct kpi_arena *arena, struct kpi_se
 }
 
 void cli_tell_namesakes_apart(struct cli_draft *draft) {
-    struct kpi_set names = {0};
+    struct names names = {0};
     for (uint32_t i = 0; i < draft->homes.count; i++)
         add_to_namesakes(draft->scratch, &names, draft->homes.items[i]);
     for (uint32_t i = 0; i < draft->homes.count; i++) {
         struct home *home = draft->homes.items[i];
         const struct namesakes *namesakes = add_to_namesakes(draft->scratch, &names, home);
         if (namesakes && namesakes->homes.count > 1 && *home->file)
-            home->frame->function = cli_keep_format("%s in %s", namesakes->name,
-                                                    telling_end(home->file, &namesakes->homes));
+            *home->name = cli_keep_format("%s in %s", namesakes->name,
+                                          telling_end(home->file, &namesakes->homes));
     }
 }

@@ -4,7 +4,11 @@
 
 #include "cli/run/symbols.h"
 
-/* `file` is the one that defines the frame's function if that is static, and else empty. */
-void cli_note_home(struct cli_draft *draft, struct kpi_frame *frame, const char *file);
+/* `name` is where the name of one of the user's functions is kept. Its `home` is the file that
+ * defines it if it is static, and else empty. */
+void cli_note_home(struct cli_draft *draft, const char **name, const char *home);
+
+/* Turns each noted "parse" that has a home into "parse in reader.c", if another has another. */
+void cli_tell_namesakes_apart(struct cli_draft *draft);
 
 #endif

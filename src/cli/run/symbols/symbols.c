@@ -21,6 +21,13 @@ struct cli_line cli_line_at(const char *path, uint64_t offset) {
     return cli_line_in(cli_unit_at(object, address), address);
 }
 
+const char *cli_home_at(const char *path, uint64_t offset) {
+    struct cli_object *object = cli_object_at(path);
+    uint64_t address = cli_address_of(object->elf, offset);
+    struct cli_unit *unit = cli_unit_at(object, address);
+    return cli_home_of(unit, cli_function_in(unit, address));
+}
+
 struct cli_line cli_first_line_at(const char *path, uint64_t offset) {
     struct cli_object *object = cli_object_at(path);
     uint64_t address = cli_address_of(object->elf, offset);
@@ -94,13 +101,18 @@ static void expand(struct cli_draft *draft, struct expansion *expansion) {
     expansion->frames = kpi_allocate(draft->scratch, (size_t)count * sizeof(void *));
     for (; expansion->frames && expansion->count < count; expansion->count++) {
         int i = expansion->count;
-        expansion->frames[i] = kpi_profile_frame(draft->tallied, &frames[i]);
-        cli_note_home(draft, expansion->frames[i], homes[i]);
+        struct kpi_frame *frame = kpi_profile_frame(draft->tallied, &frames[i]);
+        expansion->frames[i] = frame;
+        if (frame && (frame->line || *homes[i]) && !cli_is_system_frame(frame))
+            cli_note_home(draft, &frame->function, homes[i]);
     }
 }
 
 struct kpi_stack *cli_extend_stack(struct cli_draft *draft, kp_node *scope,
                                    struct kpi_stack *caller, const char *object, uint64_t offset) {
+    /* That library only stands between the program and its own calls of the C library. */
+    if (caller && !strcmp(basename(object), "libkprof_run_waits.so"))
+        return caller;
     struct expansion key = {.object = object, .offset = offset};
     struct expansion *expansion = kpi_intern(draft->scratch, &draft->addresses, &key,
                                              offsetof(struct expansion, count), sizeof key);
