@@ -57,7 +57,7 @@ add_preloaded(heap
 # Or the compiler may turn the hooks' code into calls of the hooks.
 target_compile_options(kprof_run_heap PRIVATE -fno-builtin-malloc -fno-builtin-calloc)
 add_preloaded(lines cpu_event.c lines.c sample_clock.c sample_signal.c threads.c)
-add_preloaded(waits waits.c threads.c)
+add_preloaded(waits sleeps.c threads.c waits.c)
 
 if(TARGET kprof_wrappers)
   add_preloaded(mpi mpi.c $<TARGET_OBJECTS:kprof_wrappers>)

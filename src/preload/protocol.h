@@ -34,10 +34,15 @@ struct kpi_thread_entry {
     int64_t started_ns, process_started_ns; /* the second is that of its tally */
     int64_t busy_before_ns;                 /* what its schedstat had counted by its start */
     uint64_t guide, tree; /* the addresses of the process's guide and the thread's tree pointer */
+
+    /* The command's last look at it, the last that found it blocked, and its waits up to that. */
+    int64_t looked_ns, seen_ns, counted_ns;
+    int64_t missed_ns; /* the waits that the thread has counted itself */
 };
 
 struct kpi_thread_list {
-    uint32_t used; /* no entry past these has ever been taken */
+    uint32_t used;  /* no entry past these has ever been taken */
+    int64_t gap_ns; /* the mean time between looks; they are up to half as much again apart */
     struct kpi_thread_entry entries[KPI_MOST_LISTED_THREADS];
 };
 
@@ -102,9 +107,9 @@ struct kpi_frame_record {
     uint32_t object;
 };
 
-/* The owner of a spot. Threads share those of the first two. Any higher number is one thread's,
+/* The owner of a spot. Threads share those of the first three. Any higher number is one thread's,
  * which counts in its spots without atomic operations. */
-enum { KPI_SAMPLER, KPI_ANY_ALLOCATOR, KPI_FIRST_THREAD };
+enum { KPI_SAMPLER, KPI_WAITER, KPI_ANY_ALLOCATOR, KPI_FIRST_THREAD };
 
 /* A spot holds the counts of one call stack, within one scope and for one owner. */
 struct kpi_spot {

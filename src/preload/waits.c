@@ -1,10 +1,13 @@
 /* --waits: lists each thread for the command, which looks at those that are blocked from outside.
- * Nothing else runs in the program, so none of its calls is interrupted. */
+ * The program gets no signal, so none of its calls is interrupted. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "preload/preload.h"
+#include "base/arithmetic.h"
+#include "preload/missed_waits.h"
 #include "preload/threads.h"
 #include "system/clock.h"
 #include "system/file.h"
@@ -12,6 +15,7 @@
 static const struct kpi_core *core;
 static struct kpi_thread_list *list;
 static pthread_key_t exit_key;
+static KPI_PER_THREAD long first_block_count;
 
 static struct kpi_guide guide = {
     .not_ended = (uint64_t)KPI_NOT_ENDED,
@@ -47,10 +51,18 @@ static struct kpi_thread_entry *take_entry(void) {
 /* The time on a processor and in its queue, which goes on through an exec. */
 static int64_t busy_so_far_ns(void) {
     char line[80], *rest;
+    /* This brings the first figure up to date, which otherwise lags by up to a tick. */
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &(struct timespec){0});
     if (!kpi_read_line("/proc/thread-self/schedstat", line, sizeof line))
         return 0;
     int64_t running_ns = strtoll(line, &rest, 10);
     return running_ns + strtoll(rest, NULL, 10);
+}
+
+static long block_count(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
 }
 
 void kpi_begin_thread(void) {
@@ -62,6 +74,7 @@ void kpi_begin_thread(void) {
             kpi_store(&kpx_tally->has_unlisted_threads, true);
         return;
     }
+    first_block_count = block_count();
     int64_t busy_before_ns = busy_so_far_ns();
     *entry = (struct kpi_thread_entry){.tid = KPI_ENTRY_TAKEN,
                                        .pid = getpid(),
@@ -73,11 +86,63 @@ void kpi_begin_thread(void) {
     kpi_store(&entry->tid, kpi_thread_id());
 }
 
+struct kpi_thread_entry *kpi_own_entry(void) {
+    return core ? pthread_getspecific(exit_key) : NULL;
+}
+
+bool kpi_outlasts_looks(int64_t ns) {
+    return ns > 2 * kpi_load(&list->gap_ns);
+}
+
+/* The command frees the entry of a thread that it may not look at, and warns of that. */
+static bool is_listed(const struct kpi_thread_entry *entry) {
+    return entry && kpi_load(&entry->tid) == kpi_thread_id();
+}
+
+static void add_wait(const struct kpi_trace *trace, int64_t ns) {
+    const struct kpi_path *scope = kpi_scope_of(core, *core->self());
+    struct kpi_spot *spot = scope ? kpx_spot(KPI_WAITER, scope, trace) : NULL;
+    if (spot) {
+        kpi_fetch_add(&spot->count, 1);
+        kpi_fetch_add(&spot->amount, ns);
+    }
+}
+
+void kpi_add_missed_wait(const struct kpi_trace *trace, int64_t ns) {
+    struct kpi_thread_entry *entry = kpi_own_entry();
+    if (!is_listed(entry))
+        return;
+    kpi_fetch_add(&entry->missed_ns, ns);
+    add_wait(trace, ns);
+}
+
+/* No later look can find what a thread has waited since the last, so that counts without a stack.
+ * Time that the hypervisor takes looks the same, but not in a thread that has never blocked. */
+static void add_last_waits(const struct kpi_thread_entry *entry) {
+    static const struct kpi_trace unknown = {.is_cut = true};
+    KPI_SHIELD();
+    if (!is_listed(entry))
+        return;
+    int64_t now_ns = kpi_monotonic_ns();
+    int64_t unwatched_ns = now_ns - kpi_max(entry->started_ns, kpi_load(&entry->looked_ns));
+    if (!kpi_outlasts_looks(unwatched_ns) || block_count() == first_block_count)
+        return;
+    int64_t busy_ns = busy_so_far_ns() - entry->busy_before_ns;
+    int64_t ns =
+        now_ns - entry->started_ns - busy_ns - kpi_load(&entry->counted_ns) - entry->missed_ns;
+    if (busy_ns > 0 && kpi_outlasts_looks(ns))
+        add_wait(&unknown, kpi_min(ns, unwatched_ns));
+}
+
 /* The command frees the entries of threads that end in any other way. */
-static void end_thread(void *own_entry) {
-    struct kpi_thread_entry *entry = own_entry;
+static void leave_list(struct kpi_thread_entry *entry) {
     int32_t tid = kpi_thread_id();
     kpi_compare_swap(&entry->tid, &tid, KPI_ENTRY_FREE);
+}
+
+static void end_thread(void *entry) {
+    add_last_waits(entry);
+    leave_list(entry);
 }
 
 /* The core's own threads, which mostly sleep, are known by the names that they give themselves. */
@@ -85,9 +150,9 @@ KPI_EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
     static __typeof__(pthread_setname_np) *next;
     if (!kpi_load(&next))
         KPI_FIND_NEXT(next, "pthread_setname_np");
-    void *entry = core ? pthread_getspecific(exit_key) : NULL;
+    struct kpi_thread_entry *entry = kpi_own_entry();
     if (entry && pthread_equal(thread, pthread_self()) && !strncmp(name, "kprof", strlen("kprof")))
-        end_thread(entry);
+        leave_list(entry);
     return next(thread, name);
 }
 
@@ -113,6 +178,7 @@ static void start(void) {
     if (!joined || pthread_key_create(&exit_key, end_thread) != 0)
         return;
     list = map_list();
+    kpx_start_unwinder();
     guide.recording = (uintptr_t)joined->recording;
     guide.epoch = (uintptr_t)&joined->recorder->epoch;
     guide.unloads = (uintptr_t)&kpx_unloads;
@@ -148,5 +214,6 @@ __attribute__((constructor)) static void on_load(void) {
 
 /* What follows is mostly the core's report. The command takes this for the program's end. */
 __attribute__((destructor)) static void on_unload(void) {
+    add_last_waits(kpi_own_entry());
     kpi_store(&guide.process_started_ns, 0);
 }

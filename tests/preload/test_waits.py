@@ -66,6 +66,26 @@ class Waits(SamplingTest):
         self.assertGreater(ms_in(profile, WAIT, "nap_in_coroutine", "nap"), 0)
         self.assertEqual(stacks_through(profile, CUT, "nap_in_coroutine"), [])
 
+    @by_chance
+    def test_a_sleep_that_no_look_saw_counts_once_on_its_stack(self):
+        for build in BUILDS:
+            profile = self.profile(["--waits"], build, "sleeps_unwatched")
+            self.assertAlmostEqual(ms_in(profile, WAIT, "scenario_sleeps_unwatched", "nap"), 20,
+                                   delta=0.01)
+            self.assertEqual(profile.nodes["rest"][WAIT], 20e6)
+            self.assertAlmostEqual(ms_in(profile, WAIT, "sleep_in_each_way"), 80, delta=10)
+            self.assertLess(ms_in(profile, WAIT), 180)
+
+    @by_chance
+    def test_another_wait_that_no_look_saw_keeps_its_time(self):
+        self.assert_waits(self.profile(["--waits"], "waits", "polls_unwatched"), 40)
+
+    @by_chance
+    def test_kprof_is_not_in_the_stack_of_a_sleep(self):
+        profile = self.profile(["--waits"], "waits", "naps")
+        self.assertTrue(stacks_through(profile, "nap", "usleep"))
+        self.assertNotIn("(kprof)", [frame.get("object") for frame in profile["frames"]])
+
     def test_no_call_returns_early(self):
         self.profile(["--waits"], "waits", "is_never_interrupted")
 

@@ -128,7 +128,7 @@ static struct kpi_stack *stack_of(struct reading *reading, const struct kpi_spot
 static void read_spot(struct reading *reading, const struct kpi_spot *spot) {
     struct cli_draft *draft = reading->draft;
     kp_profile *tallied = draft->tallied;
-    bool is_heap = spot->owner != KPI_SAMPLER;
+    bool is_heap = spot->owner >= KPI_ANY_ALLOCATOR;
     /* A reset clears the counts, but what was allocated before it is still there. */
     bool is_current = spot->epoch == 0 || spot->epoch == reading->epoch;
     int64_t count = is_current ? spot->count : 0, amount = is_current ? spot->amount : 0;
@@ -138,6 +138,12 @@ static void read_spot(struct reading *reading, const struct kpi_spot *spot) {
     if (!count && !amount && !live && !at_peak)
         return;
     struct kpi_stack *stack = stack_of(reading, spot);
+    if (spot->owner == KPI_WAITER) {
+        draft->has_waits = true;
+        kpi_add_to_stack(tallied, stack, KPI_METRIC(WAIT_SAMPLES), (double)count);
+        kpi_add_to_stack(tallied, stack, KPI_METRIC(SAMPLED_WAIT), (double)amount);
+        return;
+    }
     if (!is_heap) {
         draft->has_samples = true;
         kpi_add_to_stack(tallied, stack, KPI_METRIC(SAMPLES), (double)count);

@@ -203,6 +203,8 @@ int cli_watch(const struct cli_modes *modes, const char *folder, char **program)
         cli_remove_folder(folder);
         return refusal;
     }
+    if (modes->is_on[CLI_WAITS])
+        cli_prepare_to_look();
     int status = 0;
     while (waitpid(watch.reports.pid, &status, WNOHANG) == 0)
         serve(&watch, -1);

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -209,4 +210,52 @@ SCENARIO(naps_at_a_fixed_rate) {
         nap_longer();
     }
     return 0;
+}
+
+/* A stopped command is one that a busy machine gives no processor. */
+static void stop_command(void) {
+    char path[32], state = 0;
+    snprintf(path, sizeof path, "/proc/%d/stat", getppid());
+    CHECK(kill(getppid(), SIGSTOP) == 0);
+    while (state != 'T') {
+        FILE *stream = fopen(path, "r");
+        CHECK(stream && fscanf(stream, "%*d %*s %c", &state) == 1);
+        fclose(stream);
+    }
+}
+
+APART void sleep_in_each_way(void) {
+    struct timespec length = {.tv_nsec = 20000000}, end;
+    CHECK(nanosleep(&length, NULL) == 0 && thrd_sleep(&length, NULL) == 0);
+    CHECK(clock_nanosleep(CLOCK_MONOTONIC, 0, &length, NULL) == 0);
+    CHECK(clock_gettime(CLOCK_REALTIME, &end) == 0);
+    end.tv_sec += (end.tv_nsec + length.tv_nsec) / 1000000000;
+    end.tv_nsec = (end.tv_nsec + length.tv_nsec) % 1000000000;
+    CHECK(clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &end, NULL) == 0);
+    CHECK(nanosleep(&(struct timespec){.tv_nsec = -1}, NULL) < 0 && errno == EINVAL);
+}
+
+SCENARIO(sleeps_unwatched) {
+    stop_command();
+    {
+        KP_SCOPE("rest");
+        nap(20);
+    }
+    sleep_in_each_way();
+    CHECK(kill(getppid(), SIGCONT) == 0);
+    return poll(NULL, 0, 40);
+}
+
+APART void *poll_nothing(void *unused) {
+    CHECK(poll(NULL, 0, 40) == 0);
+    return NULL;
+}
+
+SCENARIO(polls_unwatched) {
+    pthread_t thread;
+    stop_command();
+    CHECK(pthread_create(&thread, NULL, poll_nothing, NULL) == 0);
+    while (pthread_tryjoin_np(thread, NULL) != 0)
+        continue;
+    return kill(getppid(), SIGCONT);
 }

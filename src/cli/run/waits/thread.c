@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/atomic.h"
 #include "cli/run/waits/scopes.h"
 #include "system/clock.h"
 
@@ -15,8 +16,10 @@ enum { MOST_GAPS = 8 };
 
 struct schedule {
     int64_t now_ns;
-    int64_t turns;      /* how often it has got a processor */
-    int64_t blocked_ns; /* neither running nor ready to; exact only while it is blocked */
+    int64_t turns; /* how often it has got a processor */
+    /* Neither running nor ready to, less what it has counted itself. It is exact only while the
+     * thread is blocked. */
+    int64_t blocked_ns;
 };
 
 struct position {
@@ -41,6 +44,7 @@ static int read_schedule(const struct cli_watched_thread *thread, struct schedul
         schedule->now_ns - thread->entry.started_ns + thread->entry.busy_before_ns;
     schedule->blocked_ns -= strtoll(at, &at, 10);
     schedule->blocked_ns -= strtoll(at, &at, 10);
+    schedule->blocked_ns -= kpi_load(&thread->shared->missed_ns);
     schedule->turns = strtoll(at, NULL, 10);
     return error || schedule->turns ? error : ENOTSUP;
 }
@@ -127,6 +131,7 @@ int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) 
         thread->next_gap_ns = schedule.now_ns - thread->looked_ns;
     int64_t gap_ns = kpi_max(schedule.now_ns - thread->looked_ns, look.usual_gap_ns);
     thread->looked_ns = schedule.now_ns;
+    kpi_store(&thread->shared->looked_ns, schedule.now_ns);
     thread->has_had_late_look |= look.is_late;
     if (!position.is_blocked)
         return 0;
@@ -137,6 +142,8 @@ int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) 
     int64_t ns = kpi_max(schedule.blocked_ns - thread->blocked_ns, 0);
     share_time(thread, earlier, ns, MOST_GAPS * gap_ns);
     thread->blocked_ns += ns;
+    kpi_store(&thread->shared->counted_ns, thread->blocked_ns);
+    kpi_store(&thread->shared->seen_ns, schedule.now_ns);
     thread->next_gap_ns = 0;
     thread->has_had_late_look = false;
     if (may_have_missed_one && thread->wait)
@@ -144,9 +151,10 @@ int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) 
     return 0;
 }
 
-void cli_end_last_wait(struct cli_watched_thread *thread) {
+/* A thread has counted for itself what fell into a longer gap. */
+void cli_end_last_wait(struct cli_watched_thread *thread, struct cli_look look) {
+    int64_t gap_ns =
+        thread->next_gap_ns ? thread->next_gap_ns : kpi_monotonic_ns() - thread->looked_ns;
     if (thread->wait && thread->wait->samples)
-        thread->wait->ns +=
-            (thread->next_gap_ns ? thread->next_gap_ns : kpi_monotonic_ns() - thread->looked_ns) /
-            2;
+        thread->wait->ns += kpi_min(gap_ns, 2 * look.usual_gap_ns) / 2;
 }

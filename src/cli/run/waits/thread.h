@@ -14,7 +14,8 @@ struct cli_watched_process {
 };
 
 struct cli_watched_thread {
-    struct kpi_thread_entry entry;
+    struct kpi_thread_entry entry; /* as it was at the first look */
+    struct kpi_thread_entry *shared;
     struct cli_watched_process *process;
     int syscall, schedstat; /* its files in /proc */
     int64_t looked_ns;      /* 0 before the first look */
@@ -36,6 +37,6 @@ struct cli_look {
 int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look);
 
 /* Gives the last wait of a thread that has gone what followed its last sample. */
-void cli_end_last_wait(struct cli_watched_thread *thread);
+void cli_end_last_wait(struct cli_watched_thread *thread, struct cli_look look);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +33,7 @@ static bool set_next_look(int watcher) {
     uint64_t random = kpi_mix((uint64_t)kpi_monotonic_ns());
     int64_t ns = look.usual_gap_ns / 2 + (int64_t)(random % (uint64_t)look.usual_gap_ns);
     due_ns = kpi_monotonic_ns() + ns;
+    kpi_store(&list->gap_ns, look.usual_gap_ns);
     struct itimerspec once = {.it_value = {ns / KPI_SECOND, ns % KPI_SECOND}};
     return timerfd_settime(watcher, 0, &once, NULL) == 0;
 }
@@ -67,8 +67,7 @@ static void ask_for_short_turns(void) {
     }
 }
 
-/* This follows the program's start, so that it inherits neither. */
-static void prepare_command(void) {
+void cli_prepare_to_look(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
@@ -76,7 +75,8 @@ static void prepare_command(void) {
 }
 
 /* Returns 0 or an errno. */
-static int begin_watching(struct cli_watched_thread *thread, const struct kpi_thread_entry *entry) {
+static int begin_watching(struct cli_watched_thread *thread, const struct kpi_thread_entry *entry,
+                          struct kpi_thread_entry *shared) {
     struct cli_waits *waits = cli_waits_of(entry->pid, entry->process_started_ns);
     struct cli_watched_process *process =
         waits ? kpi_intern(&arena, &processes, &waits, sizeof(void *), sizeof *process) : NULL;
@@ -84,7 +84,7 @@ static int begin_watching(struct cli_watched_thread *thread, const struct kpi_th
         return ENOMEM;
     process->waits = waits;
     *thread = (struct cli_watched_thread){
-        .entry = *entry, .process = process, .syscall = -1, .schedstat = -1};
+        .entry = *entry, .shared = shared, .process = process, .syscall = -1, .schedstat = -1};
     bool is_open = (process->thread_count++ > 0 || cli_open_remote(&process->remote, entry->tid)) &&
                    (thread->syscall = cli_open_thread_file(entry->tid, "syscall")) >= 0 &&
                    (thread->schedstat = cli_open_thread_file(entry->tid, "schedstat")) >= 0;
@@ -94,7 +94,7 @@ static int begin_watching(struct cli_watched_thread *thread, const struct kpi_th
 static void end_watching(struct cli_watched_thread *thread) {
     if (!thread->process)
         return;
-    cli_end_last_wait(thread);
+    cli_end_last_wait(thread, look);
     close(thread->syscall);
     close(thread->schedstat);
     if (--thread->process->thread_count == 0) {
@@ -124,7 +124,7 @@ static bool look_at_entry(struct kpi_thread_entry *shared, struct cli_watched_th
         end_watching(thread);
     if (!is_listed)
         return false;
-    int error = thread->process ? 0 : begin_watching(thread, &entry);
+    int error = thread->process ? 0 : begin_watching(thread, &entry, shared);
     if (!error && !(error = cli_look_at_thread(thread, look)))
         return true;
     if (error != ESRCH && thread->process && is_alive(tid))
@@ -135,8 +135,6 @@ static bool look_at_entry(struct kpi_thread_entry *shared, struct cli_watched_th
 }
 
 void cli_look_at_threads(int watcher) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_command);
     look.is_late = kpi_monotonic_ns() - due_ns > LATE_NS;
     int64_t count = 0, used = kpi_min(kpi_load(&list->used), KPI_MOST_LISTED_THREADS);
     for (int64_t i = 0; i < used; i++)

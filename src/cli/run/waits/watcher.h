@@ -6,6 +6,10 @@
  * look is due, or -1 with errno. */
 int cli_open_watcher(const char *folder);
 
+/* Asks for descriptors and for prompt turns. Call it once the program has been forked, so that it
+ * inherits neither. */
+void cli_prepare_to_look(void);
+
 /* Looks at each listed thread, and sets the time of the next look. */
 void cli_look_at_threads(int watcher);
 
