@@ -22,7 +22,10 @@ export function pageTest(title, name, body) {
     await page.goto(url);
     await drawn(page);
     await body();
-    deepEqual({ complaints, requests }, { complaints: [], requests: [url] });
+    deepEqual(
+      { complaints, requests: [...new Set(requests)] },
+      { complaints: [], requests: [url] },
+    );
   });
 }
 

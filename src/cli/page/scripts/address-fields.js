@@ -25,14 +25,19 @@ function choiceFields() {
       return chosen?.parent ? { chosen } : {};
     },
   });
+  const first = opening.chosen;
   /** @type {AddressField} */
   const scope = {
     key: "scope",
-    write: () => (lastChosen.scopes ? addressOf(lastChosen.scopes) : ""),
-    read(text, earlier) {
-      const chosen = text ? itemAt(profile.scopes, text) : undefined;
-      if (chosen) lastChosen.scopes = chosen;
-      return { chosen: chosen ?? earlier.chosen ?? opening.chosen };
+    write: () => {
+      const last = lastChosen.scopes;
+      return last && last !== opening.chosen ? addressOf(last) : "";
+    },
+    read(text) {
+      const given = text ? itemAt(profile.scopes, text) : undefined;
+      opening.chosen = given === first ? null : first;
+      lastChosen.scopes = given ?? first ?? undefined;
+      return { chosen: given ?? first };
     },
   };
   return [scope, other("step", "steps"), other("name", "names")];

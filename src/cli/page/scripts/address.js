@@ -106,7 +106,7 @@ export function startAddress(fields) {
     memory.texts = new Map([...given].filter(([key, text]) => key.includes(".") && text));
     // A view that hears of a change may start afresh, so it hears only of real ones.
     const isNew = (/** @type {[string, unknown]} */ [key, value]) =>
-      key === "call" || value !== state[/** @type {keyof state} */ (key)];
+      key === "call" || key === "chosen" || value !== state[/** @type {keyof state} */ (key)];
     change({ ...Object.fromEntries(Object.entries(changes).filter(isNew)), recalled: true });
   }
 

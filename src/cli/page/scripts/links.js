@@ -2,7 +2,7 @@
 import { button, byId, element } from "./dom.js";
 import { callKey } from "./lanes.js";
 import { enterView } from "./search.js";
-import { change, remember } from "./state.js";
+import { change, opening, remember } from "./state.js";
 import { readRows, rowCount } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */
@@ -36,6 +36,7 @@ export function rangeAround(start, duration) {
  * @param {import("./state.js").Changes} changes
  */
 export function leadTo(changes) {
+  if (changes.chosen) opening.chosen = null;
   change(changes);
   enterView();
 }
@@ -76,7 +77,7 @@ export function scopeLinks(chosen) {
     isIn("slowest") && button("slowest call", () => change({ call: 0 })),
     isIn("slices") && button("history", showHistory),
     timelineLink(chosen, null, "timeline"),
-    ...tabsOfScope.map((tab) => button(tab.toLowerCase(), () => leadTo({ tab }))),
+    ...tabsOfScope.map((tab) => button(tab.toLowerCase(), () => leadTo({ tab, chosen }))),
   ];
   const attributes = { class: "ways", role: "group", "aria-label": "More on this scope" };
   return links.some(Boolean) ? element("div", attributes, ...links) : null;

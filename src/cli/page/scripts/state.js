@@ -20,7 +20,7 @@ export const state = {
   dark: false,
 };
 
-/** The scope that the page opened on, which the reader has not chosen. main.js sets it. */
+/** The scope that the page opened on, until a link makes a choice of it. main.js sets it. */
 export const opening = { chosen: /** @type {Scope | null} */ (null) };
 
 /** @type {Partial<Record<Scope["tree"], Scope>>} What was last chosen in each tree. */

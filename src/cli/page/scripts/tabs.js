@@ -2,7 +2,7 @@
 import { nameRowOf, profile } from "./data.js";
 import { placesOf } from "./details.js";
 import { button, byId, element, onKeys } from "./dom.js";
-import { change, lastChosen, onChange, opening, state } from "./state.js";
+import { change, lastChosen, onChange, state } from "./state.js";
 import { warningStrip } from "./warnings.js";
 
 /** @import { Scope } from "./data.js" */
@@ -32,7 +32,7 @@ function choiceFor({ trees = ["scopes"] }) {
   if (trees[0] === "steps") return lastChosen.steps ?? profile.steps[1];
   if (chosen?.tree === "names" && chosen !== nameRowOf(lastChosen.scopes ?? null))
     return placesOf(chosen)[0] ?? null;
-  return lastChosen.scopes ?? (opening.chosen?.tree === "scopes" ? opening.chosen : null);
+  return lastChosen.scopes ?? null;
 }
 
 /** @param {Tab[]} table Those that the profile has. */

@@ -1,0 +1,73 @@
+"""The profiles for place.test.mjs."""
+
+import shutil
+
+from command import MS, US, begin, mark, on_device, scope, span_begin, span_end, thread
+from pages import FIXTURES, MARKUP, PageTest, by_hand, main
+
+
+def requests():
+    """With a ring of 60, the first 70 are overwritten. Numbers 10 and 90 are slow, 90 the most."""
+    stalls = {10: 20 * MS, 90: 30 * MS}
+    return [scope("request", 500 * US, scope("flush", 500 * US + stalls.get(i, 0)))
+            for i in range(100)]
+
+
+def needles():
+    """Three calls of 100 ns in a second, a scope with two callers, and steps."""
+    return [mark("load"),
+            scope("main",
+                  scope("hay", 300 * MS, scope("needle", 100), scope("leaf", 5 * MS)), mark("run"),
+                  scope("straw", 300 * MS, scope("needle", 100), 100 * MS, scope("needle", 100),
+                        scope("leaf", MS)), 294 * MS)]
+
+
+def many_threads(count):
+    """All are in `wait`, and their names and ids differ only at their ends."""
+    tids = range(4194000, 4194000 + count)
+    name = "io-worker-pool"
+    return by_hand(
+        [{"id": 1, "parent": 0, "name": "wait", "count": 0, "total_ns": count * MS, "open": count,
+          "open_ns": count * MS}],
+        threads=[{"pid": 7, "tid": tid, "name": name, "count": 1, "nodes": [
+            {"id": 1, "count": 0, "open": 1, "total_ns": MS, "open_ns": MS}]} for tid in tids],
+        timeline={"tracks": [{"kind": "thread", "pid": 4193998 + tid % 2, "tid": tid, "name": name,
+                              "events": [[1, 0, MS, True]]} for tid in tids]})
+
+
+class Place(PageTest):
+    def test_place(self):
+        self.record("ring.json", thread("quiet", scope("once", MS)), requests(), KPROF_TRACE="60")
+        self.record("rings.json", [[mark("step"), span_begin(0, "job"),
+                                    on_device("gemm", 500 * US, MS), span_end(0)]
+                                   for _ in range(40)], begin("open"), MS, KPROF_TRACE="10")
+        self.record("needles.json", needles(), KPROF_TRACE="100")
+        self.save("threads.json", many_threads(250))
+        warnings = {"sensor": "no meter", "unmatched_end": MARKUP, "bad_option": "typo",
+                    "biased_samples": "on ticks", "not_recorded": "9 allocations are not counted"}
+        self.save("warned.json", {
+            **self.load(FIXTURES / "version-2-stacks.json"), "occasion": "termination",
+            "signal": 11, "diagnostics": [{"kind": kind, "message": message, "count": 1}
+                                          for kind, message in warnings.items()]})
+        self.assertIn(", crashed with signal 11 (SIGSEGV)",
+                      self.kprof("report", "warned.json").stdout)
+        self.save("stopped.json", by_hand(occasion="termination", signal=15))
+        self.save("kernels.json", by_hand([
+            {"id": 1, "parent": 0, "name": "main", "count": 1, "total_ns": MS},
+            {"id": 2, "parent": 1, "name": "saxpy", "kernel": True, "count": 0, "total_ns": 0,
+             "device": {"count": 1, "total_ns": US}}]))
+        energy = self.load(FIXTURES / "version-2.json")
+        self.save("energy.json", {
+            **energy, "stacks": [], "sources": {},
+            "nodes": [{**node, "kernel": False} for node in energy["nodes"]]})
+        fixtures = {"server": "2-server", "wrapped": "2-wrapped", "lines": "1-lines",
+                    "heap": "1-heap", "waits": "2-waits"}
+        for name, fixture in fixtures.items():
+            shutil.copy(FIXTURES / f"version-{fixture}.json", self.folder / f"{name}.json")
+        self.kprof("export", "lines.json", "-o", "lines-by-calls.html", "--metric", "calls")
+        self.use_in_chromium("place.test.mjs", " ".join(
+            ["ring rings needles threads warned stopped kernels energy", *fixtures]))
+
+
+if __name__ == "__main__":
+    main()
