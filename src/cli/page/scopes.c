@@ -37,8 +37,11 @@ static void put_nodes(struct kpi_report *report, const char *name, const kp_prof
         page_set_count(&table, "threads", node->threads > 1 ? (int64_t)node->threads : -1);
         page_set_count(&table, "slowestThread", node->threads > 1 ? node->slowest_thread_ns : -1);
         page_set(&table, "perCycle", instructions_per_cycle(node));
-        page_set_text(&sites, "file", node->identity.file);
-        page_set_count(&sites, "line", kp_node_line(node));
+        /* A name may stand for scopes at several sites. */
+        if (tree == report->profile || tree == report->profile->steps) {
+            page_set_text(&sites, "file", node->identity.file);
+            page_set_count(&sites, "line", kp_node_line(node));
+        }
     }
     page_put_table(report, &table, "%s", name);
     page_put_table(report, &sites, "%s-sites", name);

@@ -41,18 +41,19 @@ void page_set_share(struct page_table *table, const char *field, double weight, 
 }
 
 void page_set_text(struct page_table *table, const char *field, const char *text) {
-    set_value(table, (struct page_field){field, PAGE_TEXT}, (union page_value){.text = text});
+    set_value(table, (struct page_field){field, PAGE_TEXT},
+              (union page_value){.text = text ? text : ""});
 }
 
 void page_set_source_text(struct page_table *table, const char *field, const char *text) {
     set_value(table, (struct page_field){field, PAGE_SOURCE_TEXT},
-              (union page_value){.text = text});
+              (union page_value){.text = text ? text : ""});
 }
 
 /* No "<" is written as it is, so that no text can end the script element. */
 static void put_text(struct kpi_report *report, const char *text, bool keeps_tabs) {
     kpi_puts(report, "\"");
-    for (struct kpi_text rest = kpi_text_of(text ? text : ""); rest.length > 0;) {
+    for (struct kpi_text rest = kpi_text_of(text); rest.length > 0;) {
         struct kpi_character character = kpi_decode(rest.bytes, rest.length);
         if (character.code == '\t' && keeps_tabs) {
             kpi_puts(report, "\\t");
@@ -91,36 +92,95 @@ static bool has_same_numbers(const struct page_table *table, size_t field, size_
     return true;
 }
 
-static bool counts_up(const struct page_table *table, size_t field) {
-    for (size_t at = field + table->field_count; at < table->value_count; at += table->field_count)
-        if (table->values[at].number != table->values[at - table->field_count].number + 1)
+/* Whether a field's numbers are whole once multiplied by `scale`, and small enough that the steps
+ * between them are exact in the script. */
+static bool can_pack(const struct page_table *table, size_t field, double scale) {
+    for (size_t at = field; at < table->value_count; at += table->field_count) {
+        double number = table->values[at].number;
+        if (kpi_is_known(number) && (__builtin_fabs(number * scale) > 0x1p50 ||
+                                     (double)kpi_round(number * scale) / scale != number))
             return false;
+    }
     return true;
 }
 
-static void put_field(struct kpi_report *report, const struct page_table *table, size_t field) {
-    bool is_number = table->fields[field].type == PAGE_NUMBER;
-    if (is_number && has_same_numbers(table, field, field, 0)) {
+static void put_code(struct kpi_report *report, uint64_t code) {
+    char digits[16], *first = digits + sizeof digits;
+    *--first = (char)('!' + code % 27);
+    for (code /= 27; code > 0; code /= 64)
+        *--first = (char)('?' + code % 64);
+    kpi_put(report, first, (size_t)(digits + sizeof digits - first));
+}
+
+enum { UNKNOWN_CODE, REPEAT_CODE, FIRST_STEP_CODE };
+
+static void put_run(struct kpi_report *report, uint64_t code, size_t count) {
+    for (size_t i = 0; i < (count > 3 ? 1 : count); i++)
+        put_code(report, code);
+    if (count > 3) {
+        put_code(report, REPEAT_CODE);
+        put_code(report, count - 1);
+    }
+}
+
+static void put_packed(struct kpi_report *report, const struct page_table *table, size_t field,
+                       double scale) {
+    int64_t last = 0;
+    uint64_t run_code = UNKNOWN_CODE;
+    size_t run_length = 0;
+    kpi_puts(report, scale > 1 ? "%" : "#");
+    for (size_t at = field; at < table->value_count; at += table->field_count) {
+        uint64_t code = UNKNOWN_CODE;
+        if (kpi_is_known(table->values[at].number)) {
+            int64_t step = kpi_round(table->values[at].number * scale) - last;
+            code = FIRST_STEP_CODE + (uint64_t)(step < 0 ? -2 * step - 1 : 2 * step);
+            last += step;
+        }
+        if (code != run_code) {
+            put_run(report, run_code, run_length);
+            run_code = code;
+            run_length = 0;
+        }
+        run_length++;
+    }
+    put_run(report, run_code, run_length);
+}
+
+static void put_numbers(struct kpi_report *report, const struct page_table *table, size_t field) {
+    if (has_same_numbers(table, field, field, 0)) {
         put_number(report, table->values[field].number);
         return;
     }
-    if (is_number && counts_up(table, field)) {
-        kpi_printf(report, "{\"from\":%.17g}", table->values[field].number);
-        return;
-    }
-    for (size_t other = 0; is_number && other < field; other++) {
+    for (size_t other = 0; other < field; other++) {
         if (table->fields[other].type == PAGE_NUMBER &&
             has_same_numbers(table, field, other, table->field_count)) {
             put_text(report, table->fields[other].name, false);
             return;
         }
     }
+    double scale = can_pack(table, field, 1) ? 1 : can_pack(table, field, 1000) ? 1000 : 0;
+    if (scale > 0) {
+        put_packed(report, table, field, scale);
+        return;
+    }
     for (size_t at = field; at < table->value_count; at += table->field_count) {
         kpi_puts(report, at == field ? "[" : ",");
-        if (is_number)
-            put_number(report, table->values[at].number);
-        else
-            put_text(report, table->values[at].text, table->fields[field].type == PAGE_SOURCE_TEXT);
+        put_number(report, table->values[at].number);
+    }
+    kpi_puts(report, "]");
+}
+
+static void put_texts(struct kpi_report *report, const struct page_table *table, size_t field) {
+    for (size_t at = field, step = table->field_count; at < table->value_count;) {
+        const char *text = table->values[at].text;
+        kpi_puts(report, at == field ? "[" : ",");
+        put_text(report, text, table->fields[field].type == PAGE_SOURCE_TEXT);
+        size_t repeats = 0;
+        for (at += step; at < table->value_count && !strcmp(text, table->values[at].text);
+             at += step)
+            repeats++;
+        if (repeats > 0)
+            kpi_printf(report, ",%zu", repeats);
     }
     kpi_puts(report, "]");
 }
@@ -137,10 +197,13 @@ void page_put_table(struct kpi_report *report, struct page_table *table, const c
         kpi_printf(report, "<script type=\"text/plain\" id=\"data-%s\" data-rows=\"%zu\">", name,
                    page_row_count(table));
         for (size_t field = 0; field < table->field_count; field++) {
-            kpi_printf(report, "%s\"%s\":", field ? ",\n" : "{", table->fields[field].name);
-            put_field(report, table, field);
+            kpi_printf(report, "%s%s:", field ? "\n" : "", table->fields[field].name);
+            if (table->fields[field].type == PAGE_NUMBER)
+                put_numbers(report, table, field);
+            else
+                put_texts(report, table, field);
         }
-        kpi_puts(report, "}</script>\n");
+        kpi_puts(report, "</script>\n");
     }
     free(table->values);
     *table = (struct page_table){0};

@@ -1,12 +1,17 @@
-/* All of the page's data is tables. Each is a script element that holds a JSON object with a member
- * for each field on a line of its own, which scripts/tables.js parses when a view first needs it. A
- * member is one of:
+/* All of the page's data is tables. Each is a script element with a line for each field, which
+ * scripts/tables.js decodes when a view first needs it. A line is the field's name, a colon, and:
  *
- *   [1, null, 3]   the field's value in each row, with null where it is unknown
+ *   [1.5,null,3]   its value in each row as JSON, with null where it is unknown
+ *   ["a",2,"b"]    its texts, where a number repeats the last text so many times
  *   7 or null      the value that all rows have
- *   {"from": 5}    values that count up from that one, as ids do
  *   "total"        the name of an earlier field that has the same values
- */
+ *   # or %         and then packed whole numbers, or packed thousandths
+ *
+ * Packing is there because a browser takes about 10 ms to load each megabyte. A packed field is a
+ * series of codes. 0 is an unknown value, and 1 says that the next code is how often to repeat the
+ * one before. Any other is 2 plus the step from the last known value, where the steps 0, -1, 1, -2
+ * count as 0, 1, 2, 3. A code has any number of digits from '?' to '~', in base 64 and the highest
+ * first, and ends with one from '!' to ';', in base 27. So it never holds a '<'. */
 #ifndef CLI_PAGE_TABLE_H
 #define CLI_PAGE_TABLE_H
 

@@ -154,6 +154,7 @@ for (const name of ["gpu", "sampled"])
 
 pageTest("the Kernels tab sorts, searches and leads to the tree", "gpu", async () => {
   await click(control("Kernels", "tab"));
+  await click(page.locator(".rows .name:visible").first());
   match(await chosen(), /^void gemm<float, 128>/);
   equal(await cellsIn("Called from"), "main › forward|64|38.4 ms|main › check|4|2.80 ms");
   await click(control("main › check"));
@@ -258,7 +259,7 @@ pageTest("names stay text", "odd", async () => {
   for (const name of expected) ok(shown.includes(name), `${name} is not in ${shown}`);
   await click(row("a,b"));
   await press("End");
-  equal(await chosen(), "long".repeat(5000));
+  equal(await text("#details .full-name"), "long".repeat(5000));
   await press("Home");
   equal(await text("#details .place"), "</script><img>.c:7");
   equal(await text("h1"), "<img src=x>");

@@ -1,5 +1,5 @@
 // The run and its trees, from page.c and scopes.c. Their figures are in metrics.js.
-import { introduceNames } from "./names.js";
+import { introduceNames, tellingPaths } from "./names.js";
 import { readColumns, readRows, rowCount } from "./tables.js";
 
 /** @import { Columns } from "./tables.js" */
@@ -46,23 +46,23 @@ const trees = {};
 /** @param {Tree} tree */
 function readTree(tree) {
   /** @type {Columns<NodeFacts & {parent: number}>} */
-  const columns = readColumns(tree);
-  introduceNames(() => columns.name ?? []);
+  const { parent, name, isKernel, marks, calls, open, openNs, ranksUnlessAll } = readColumns(tree);
+  introduceNames(() => name ?? []);
   /** @type {Scope[]} */
   const list = [];
   for (let id = 0, count = rowCount(tree); id < count; id++) {
     list.push({
       tree,
       id,
-      parent: id > 0 ? list[columns.parent[id]] : null,
+      parent: id > 0 ? list[parent[id]] : null,
       children: [],
-      name: columns.name[id],
-      isKernel: columns.isKernel[id],
-      marks: columns.marks[id],
-      calls: columns.calls[id],
-      open: columns.open[id],
-      openNs: columns.openNs[id],
-      ranksUnlessAll: columns.ranksUnlessAll[id],
+      name: name[id],
+      isKernel: isKernel[id],
+      marks: marks[id],
+      calls: calls[id],
+      open: open[id],
+      openNs: openNs[id],
+      ranksUnlessAll: ranksUnlessAll[id],
     });
     list[id].parent?.children.push(list[id]);
   }
@@ -106,14 +106,47 @@ export function nodeFigureOf({ tree, id }, field) {
   return /** @type {Columns<NodeFigures>} */ (readColumns(tree))[field][id];
 }
 
+/** @returns {Columns<{file: string, line: number}>} */
+const readSites = (tree = "scopes") => readColumns(`${tree}-sites`);
+
 /**
- * Where its macro stands, or "" if that is unknown.
+ * Where its macro stands, or "" if that is unknown. A name has a site only if all its scopes
+ * stand there.
+ * @param {Scope} scope
+ * @returns {string}
+ */
+export function siteOf(scope) {
+  if (scope.tree === "names") {
+    const [site = "", other] = new Set(scopesNamed(scope).map(siteOf));
+    return other === undefined ? site : "";
+  }
+  const { file, line } = readSites(scope.tree);
+  return file[scope.id] && `${file[scope.id]}:${line[scope.id]}`;
+}
+
+/** @type {{names: Set<number>, files: Map<string, string>} | undefined} */
+let namesakes;
+
+/** The rows of "names" whose scopes are in several files, and the telling ends of those files. */
+function findNamesakes() {
+  const [{ name = [] }, { file }] = [readMembers(), readSites()];
+  /** @type {string[]} */
+  const firstFiles = Array(rowCount("names"));
+  const names = new Set(
+    name.filter((row, id) => row > 0 && file[id] && (firstFiles[row] ??= file[id]) !== file[id]),
+  );
+  const files = names.size > 0 ? file.filter((_, id) => names.has(name[id])) : [];
+  return { names, files: tellingPaths(files) };
+}
+
+/**
+ * Enough of a scope's file to tell it from the scopes of its name in other files; "" without such.
  * @param {Scope} scope
  */
-export function siteOf({ tree, id }) {
-  /** @type {Columns<{file: string, line: number}>} */
-  const { file, line } = readColumns(`${tree}-sites`);
-  return file[id] && `${file[id]}:${line[id]}`;
+export function homeOf({ tree, id }) {
+  if (tree !== "scopes") return "";
+  const { names, files } = (namesakes ??= findNamesakes());
+  return (names.has(readMembers().name?.[id]) && files.get(readSites().file[id])) || "";
 }
 
 /**

@@ -8,7 +8,7 @@ import { formatShare, shortName } from "./format.js";
 import { histogram } from "./histogram.js";
 import { scopeLinks } from "./links.js";
 import { marksOf } from "./marks.js";
-import { binsOf, figureOf, figureText, statisticOf } from "./metrics.js";
+import { binsOf, figureOf, figureText, statisticOf, wholeText } from "./metrics.js";
 import { spreadsOf } from "./ranks.js";
 import { change, onChange, state } from "./state.js";
 import { largestFirst } from "./table.js";
@@ -17,12 +17,14 @@ import { threadParts } from "./threads.js";
 /** @import { Scope } from "./data.js" */
 /** @import { Metric, Statistics } from "./metrics.js" */
 
+const LETTERS = { inHeading: 64, inPath: 40 };
+
 /**
  * The path, without the middle of a very deep one.
  * @param {Scope} scope
  */
 export function pathText(scope) {
-  const names = pathOf(scope).map(({ name }) => shortName(name));
+  const names = pathOf(scope).map(({ name }) => shortName(name, LETTERS.inPath));
   if (names.length > 8) names.splice(3, names.length - 6, `(${names.length - 6} more)`);
   return names.join(" › ");
 }
@@ -77,11 +79,7 @@ function notesOn(scope, lead) {
   else if (lead !== state.metric) texts.push(`It has no figure for ${state.metric.heading}.`);
   const weight = figureOf(scope, lead, "weight");
   if (weight > 0 && weight !== figureOf(scope, lead, "total")) {
-    const whole = figureText(
-      profile[scope.tree === "steps" ? "steps" : "scopes"][0],
-      lead,
-      "weight",
-    );
+    const whole = wholeText(scope, lead);
     texts.push(`Its share is ${figureText(scope, lead, "weight")} of the ${whole} in all.`);
   }
   /** @type {(field: keyof Statistics, words: string) => void} */
@@ -116,7 +114,21 @@ function headline(scope, metric) {
     ["kprof's cost", formatDuration(statisticOf(scope, metric, "overhead") || NaN)],
   ]);
   list.classList.add("headline");
-  return list;
+  const basis = `100% is ${wholeText(scope, metric)}, by ${shortName(metric.heading)}.`;
+  const hasShare = figureOf(scope, metric, "share") >= 0;
+  return [list, hasShare && element("p", { class: "basis", title: metric.meaning }, basis)];
+}
+
+/**
+ * A long name is shortened, and follows in full.
+ * @param {Scope} scope
+ */
+function nameHeading({ name }) {
+  const short = shortName(name, LETTERS.inHeading);
+  return [
+    element("h2", {}, short),
+    name.length > LETTERS.inHeading && element("p", { class: "place full-name" }, name),
+  ];
 }
 
 /**
@@ -135,7 +147,7 @@ function metricTable(scope, metrics) {
       figureText(scope, metric, "self"),
       formatShare(figureOf(scope, metric, "share")),
     ]);
-  return plainTable(["Metrics", "total", "self", "%"], rows);
+  return plainTable(["Metrics", "total", "self", "% of all"], rows);
 }
 
 /**
@@ -200,8 +212,14 @@ function threadTable(scope) {
  * @param {Metric} metric
  */
 function placeTable(row, metric) {
-  const rows = placesOf(row, metric).map((chosen) => [
-    scopeLink(chosen, (chosen.parent && pathText(chosen.parent)) || "the top level"),
+  const hasOneSite = Boolean(siteOf(row));
+  const rows = placesOf(row, metric).map((chosen) => () => [
+    element(
+      "div",
+      {},
+      scopeLink(chosen, (chosen.parent && pathText(chosen.parent)) || "the top level"),
+      !hasOneSite && siteOf(chosen) && element("p", { class: "place" }, siteOf(chosen)),
+    ),
     formatCount(chosen.calls),
     figureText(chosen, metric, "self"),
   ]);
@@ -220,15 +238,15 @@ function drawDetails() {
     names: "all with this name",
   };
   const metrics = metricsOf(scope);
-  const [lead] = metrics;
+  const [[lead], site] = [metrics, siteOf(scope)];
   const timed = new Set([...metrics, ...profile.metrics].filter(({ isTimed }) => isTimed));
   const distributions = [...timed].map((metric) => distribution(scope, metric));
   const sections = [
     [
       contexts[scope.tree] && element("p", { class: "path" }, contexts[scope.tree]),
-      element("h2", {}, scope.name.trim() ? scope.name : shortName(scope.name)),
-      siteOf(scope) && element("p", { class: "place" }, siteOf(scope)),
-      headline(scope, lead),
+      ...nameHeading(scope),
+      site && element("p", { class: "place" }, site),
+      ...headline(scope, lead),
       scopeLinks(scope),
       ...notesOn(scope, lead),
     ],

@@ -116,7 +116,7 @@ const MOST_PLAIN_ROWS = 200;
 /**
  * A short table that does not sort; nothing if it has no rows. For long ones see table.js.
  * @param {string[]} headings
- * @param {Child[][]} rows
+ * @param {(Child[] | (() => Child[]))[]} rows A function is called only if its row is shown.
  * @param {Child[][]} lastRows These are never left out.
  */
 export function plainTable(headings, rows, lastRows = []) {
@@ -130,7 +130,7 @@ export function plainTable(headings, rows, lastRows = []) {
    */
   const linesFrom = (from) => {
     const end = Math.max(MOST_PLAIN_ROWS, 2 * from);
-    const lines = rows.slice(from, end).map((cells) => line("td", cells));
+    const lines = rows.slice(from, end).map((row) => line("td", Array.isArray(row) ? row : row()));
     if (end >= rows.length) return lines;
     const showMore = () => {
       const added = linesFrom(end);

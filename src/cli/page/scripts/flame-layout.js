@@ -23,17 +23,27 @@ export function layOutFlame(scopes, look) {
     heights[parent.id] = Math.max(heights[parent.id], heights[id] + 1);
   }
 
-  // From the left: the children inside its time, a gap for its self time, and those beside it.
-  const children = scopes.map((scope) => {
-    if (scope.children.length === 0) return scope.children;
-    const drawn = scope.children.filter(({ id }) => widths[id] > 0);
-    drawn.sort((a, b) => isBeside(a) - isBeside(b) || widths[b.id] - widths[a.id]);
+  /** @type {Map<Item, Item[]>} */
+  const placed = new Map();
+  /**
+   * Its children that have a box. They get their `lefts` only now, since few of a large tree are
+   * ever drawn. From the left come those inside its time, a gap for its own, and those beside it.
+   * @param {Item} scope
+   */
+  function childrenOf(scope) {
+    let drawn = scope.children.length === 0 ? scope.children : placed.get(scope);
+    if (drawn) return drawn;
+    if (scope.parent) childrenOf(scope.parent);
+    const wide = scope.children.filter(({ id }) => widths[id] > 0);
+    wide.sort((a, b) => widths[b.id] - widths[a.id]);
+    drawn = [...wide.filter((child) => !isBeside(child)), ...wide.filter(isBeside)];
     let left = lefts[scope.id];
     for (const child of drawn) {
       lefts[child.id] = left + isBeside(child) * gapOf(scope);
       left += widths[child.id];
     }
+    placed.set(scope, drawn);
     return drawn;
-  });
-  return { widths, lefts, children, levels: heights[0] + 1 };
+  }
+  return { widths, lefts, childrenOf, levels: heights[0] + 1 };
 }

@@ -1,6 +1,6 @@
 // What the boxes of a flame graph stand for, and how a profile's own look.
 import { hueOf } from "./colours.js";
-import { profile } from "./data.js";
+import { homeOf, profile } from "./data.js";
 import { paintByMetric } from "./flame-paint.js";
 import { counted, formatShare, shortName } from "./format.js";
 import { marksOf } from "./marks.js";
@@ -34,6 +34,7 @@ function describeBox(scope, metric) {
   );
   return [
     shortName(scope.name),
+    homeOf(scope),
     [weight, formatShare(figureOf(scope, metric, "share"))].filter(Boolean).join(", "),
     total && total !== weight ? `total ${total}` : "",
     self && scope.parent && !scope.isKernel ? `self ${self}` : "",
@@ -60,7 +61,7 @@ export function metricLook(scopes, choice) {
     figure(scope) {
       const signs = marksOf(scope).map(({ sign }) => sign);
       const weight = figureText(scope, choice.metric, "weight");
-      return [weight, ...signs, ...(scope.open > 0 ? ["open"] : [])].join(" ");
+      return [weight, ...signs, scope.open > 0 && "open", homeOf(scope)].filter(Boolean).join(" ");
     },
     describe: (scope) => [...describeBox(scope, choice.metric), paint?.text(scope) ?? ""],
     paint(box, scope) {

@@ -70,7 +70,7 @@ export class Flame {
     });
     onKeys(this.element, {
       ArrowUp: () => this.#moveTo(this.#chosen().parent),
-      ArrowDown: () => this.#moveTo(this.#layout.children[this.#chosen().id][0]),
+      ArrowDown: () => this.#moveTo(this.#layout.childrenOf(this.#chosen())[0]),
       ArrowLeft: () => this.#moveSideways(-1),
       ArrowRight: () => this.#moveSideways(1),
       Enter: () => this.#zoom(this.#chosen()),
@@ -128,7 +128,7 @@ export class Flame {
 
   /** @param {number} step */
   #moveSideways(step) {
-    const siblings = this.#layout.children[this.#chosen().parent?.id ?? 0];
+    const siblings = this.#layout.childrenOf(this.#chosen().parent ?? this.#scopes[0]);
     this.#moveTo(siblings[siblings.indexOf(this.#chosen()) + step]);
   }
 
@@ -145,11 +145,12 @@ export class Flame {
   }
 
   #draw() {
-    const { widths, lefts, children } = this.#layout;
+    const { widths, lefts, childrenOf } = this.#layout;
     const { scrollTop, clientHeight } = this.element;
     const zoomed = this.#zoomed;
     const scale = this.#boxes.clientWidth / widths[zoomed.id];
     if (scale === 0) return;
+    if (zoomed.parent) childrenOf(zoomed.parent);
     const [top, bottom] = [scrollTop / FLAME.row - 2, (scrollTop + clientHeight) / FLAME.row + 1];
     const chosenPath = new Set(pathOf(this.#chosen()));
     const boxes = document.createDocumentFragment();
@@ -173,7 +174,7 @@ export class Flame {
         const pin = element("div", { class: "box pin", role: "none", "data-index": scope.id });
         place(pin, level, lefts[scope.id], 0);
       }
-      for (const child of children[scope.id]) pinMatches(child, level + 1);
+      for (const child of childrenOf(scope)) pinMatches(child, level + 1);
     };
     /** @type {(scope: Item, level: number) => void} */
     const visit = (scope, level) => {
@@ -186,7 +187,7 @@ export class Flame {
         if (level >= top && (to - from) * scale >= 1)
           place(element("div", { class: "box crowd", role: "none" }), level + 1, from, to - from);
       };
-      for (const child of children[scope.id]) {
+      for (const child of childrenOf(scope)) {
         if (widths[child.id] * scale >= FLAME.narrowest || chosenPath.has(child)) {
           visit(child, level + 1);
           continue;

@@ -1,5 +1,5 @@
 // The marks and badges that follow a scope's name.
-import { profile } from "./data.js";
+import { homeOf, profile } from "./data.js";
 import { element } from "./dom.js";
 import { counted, formatCount, withMicro } from "./format.js";
 import { statisticOf } from "./metrics.js";
@@ -40,5 +40,6 @@ export function badgesOf(scope) {
     badges.push(badge(`${formatCount(scope.open)} open`, "Their time so far is in the total."));
   if (scope.tree === "scopes" && statisticOf(scope, state.metric, "detached") > 0)
     badges.push(badge("detached", "Some or all of its time overlaps the scope around it."));
+  if (homeOf(scope)) badges.push(badge(homeOf(scope), "Another file has a scope of this name."));
   return badges;
 }

@@ -1,6 +1,6 @@
 // The metrics that the page offers, from metrics.c, and each scope's figures of them, from scopes.c.
 import { formatInUnit } from "./format.js";
-import { readByNode, readColumns, rowCount } from "./tables.js";
+import { hasAny, readByNode, readRange, rowCount } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */
 
@@ -130,12 +130,19 @@ export function wholeText(scope, metric) {
  * The bins of a scope's histogram, shortest first.
  * @param {Scope} scope
  * @param {Metric} metric
+ * @returns {{ns: number, count: number}[]}
  */
 export function binsOf(scope, metric) {
-  /** @type {import("./tables.js").Columns<{ns: number, count: number}>} */
-  const { ns = [], count } = readColumns(`${scope.tree}-bins-${metric.id}`);
-  const first = statisticOf(scope, metric, "firstBin");
-  return ns
-    .slice(first, statisticOf(scope, metric, "endBin"))
-    .map((middle, i) => ({ ns: middle, count: count[first + i] }));
+  const [first, end] = /** @type {const} */ (["firstBin", "endBin"]).map((field) =>
+    statisticOf(scope, metric, field),
+  );
+  return readRange(`${scope.tree}-bins-${metric.id}`, first, end);
+}
+
+/**
+ * Whether any scope's figure is an estimate.
+ * @param {Metric} metric
+ */
+export function hasEstimates({ id }) {
+  return hasAny(`scopes-figures-${id}`, "isEstimate");
 }

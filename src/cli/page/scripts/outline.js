@@ -9,13 +9,15 @@ import { matches, state } from "./state.js";
 /** A tree starts with as many levels open as keep it under this many rows. */
 const MOST_ROWS_AT_FIRST = 2000;
 
+/** @type {never[]} */
+const NO_CHILDREN = [];
+
 /** @template {{name: string, children?: Item[], parent?: Item | null}} Item */
 export class Outline {
   /** @type {Line<Item>[]} */
   lines = [];
-  /** @type {((a: Item, b: Item) => number) | null} */
-  compare = null;
-  matchCount = 0;
+  /** @type {(siblings: Item[]) => Item[]} Gives them in the order of their rows. */
+  arrange = (siblings) => siblings;
   /** @type {Map<Item, boolean>} */
   #expanded = new Map();
   /**
@@ -29,20 +31,18 @@ export class Outline {
   constructor(roots) {
     this.roots = roots;
     for (let level = roots, rows = roots.length; level.length > 0; this.#openLevels++) {
-      level = level.flatMap((item) => item.children ?? []);
-      rows += level.length;
+      for (const item of level) rows += item.children?.length ?? 0;
       if (rows > MOST_ROWS_AT_FIRST) break;
+      level = level.flatMap((item) => item.children ?? []);
     }
   }
 
   search() {
     const found = (this.#found = state.query ? new Map() : null);
-    this.matchCount = 0;
     if (!found) return;
     /** @param {Item} item */
     const visit = (item) => {
       let wanted = matches(item);
-      if (wanted) this.matchCount++;
       for (const child of item.children ?? []) wanted = visit(child) || wanted;
       if (wanted) found.set(item, true);
       return wanted;
@@ -82,8 +82,8 @@ export class Outline {
    * @param {number} parent
    */
   #add(items, depth, parent) {
-    for (const item of this.compare ? [...items].sort(this.compare) : items) {
-      const children = this.#wanted(item.children ?? []);
+    for (const item of this.arrange(items)) {
+      const children = item.children?.length ? this.#wanted(item.children) : NO_CHILDREN;
       const expanded =
         children.length > 0
           ? ((this.#found ?? this.#expanded).get(item) ?? depth < this.#openLevels)

@@ -2,7 +2,7 @@
 import { nodeFigureOf, profile } from "./data.js";
 import { formatCount, formatDuration, formatShare } from "./format.js";
 import { badgesOf } from "./marks.js";
-import { figureOf, figureText, statisticOf } from "./metrics.js";
+import { figureOf, figureText, hasEstimates, statisticOf } from "./metrics.js";
 import { change, state } from "./state.js";
 import { Table, columnOf, countColumn } from "./table.js";
 
@@ -26,9 +26,7 @@ export function withFigures(rows, columns) {
  */
 export function figureColumn(metric, field) {
   // The whole need not be an estimate where a part is, and "est." needs room.
-  const isWide =
-    metric.unit === "count" ||
-    profile.scopes.some((row) => figureOf(row, metric, "isEstimate") > 0);
+  const isWide = metric.unit === "count" || hasEstimates(metric);
   return {
     title: field,
     value: (scope) => figureOf(scope, metric, field),

@@ -4,7 +4,7 @@ import { element, factList, toolbar } from "./dom.js";
 import { formatAmount, formatCount, formatDuration } from "./format.js";
 import { figureOf, figureText } from "./metrics.js";
 import { callsColumn, scopeTable, shareColumn, withFigures } from "./scope-table.js";
-import { change, state } from "./state.js";
+import { state } from "./state.js";
 import { columnOf } from "./table.js";
 import { readByNode, readColumns, readRows } from "./tables.js";
 
@@ -70,12 +70,14 @@ export function kernelsTab(panel) {
   const [{ areSummed }] = /** @type {{areSummed: number}[]} */ (readRows("kernel-rates"));
   const basis = element("span", {}, areSummed ? "Rates are per thread or stream." : "");
   panel.append(toolbar("By name", table.status, basis, kernelTotals()), table.element);
+  let isFirstSight = true;
   return (changes) => {
-    const { chosen } = state;
-    table.update(changes, chosen);
-    if (chosen?.tree === "names") return;
-    // Device work that was chosen in another tab stays chosen, by name.
-    const row = nameRowOf(chosen);
-    change({ chosen: row && mean[rows.indexOf(row)] >= 0 ? row : rows[0] });
+    // A scope stays chosen, and the row of its name stands for it.
+    const row = state.chosen?.tree === "names" ? state.chosen : nameRowOf(state.chosen);
+    table.update(changes, row ?? null);
+    // A host scope's row is far down, and would scroll the heaviest kernels out of sight.
+    if (isFirstSight && row !== state.chosen && !(row && mean[rows.indexOf(row)] >= 0))
+      table.element.scrollTop = 0;
+    isFirstSight = false;
   };
 }

@@ -1,6 +1,5 @@
 // The flame graph over the tree.
 import { profile } from "./data.js";
-import { placesOf } from "./details.js";
 import { button, element, toolbar } from "./dom.js";
 import { Flame } from "./flame.js";
 import { scopeTable, treeColumns } from "./scope-table.js";
@@ -27,6 +26,5 @@ export function scopesTab(panel) {
   return (changes) => {
     flame?.update(changes);
     table.update(changes, state.chosen);
-    if (state.chosen?.tree === "names") change({ chosen: placesOf(state.chosen)[0] });
   };
 }

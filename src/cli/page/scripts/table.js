@@ -57,6 +57,24 @@ export function largestFirst(value, sign = 1) {
   };
 }
 
+/**
+ * The same order, but it reads each value once, which counts in a long list.
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => number} value
+ * @param {number} sign
+ */
+export function sortedBy(items, value, sign = 1) {
+  const keys = new Float64Array(items.length);
+  const places = items.map((item, place) => {
+    const key = sign * value(item);
+    keys[place] = isNaN(key) ? -Infinity : key;
+    return place;
+  });
+  places.sort((a, b) => (keys[a] < keys[b] ? 1 : keys[a] > keys[b] ? -1 : 0));
+  return places.map((place) => items[place]);
+}
+
 const TABLE = { row: 26, column: 80, leastName: 230, indent: 14, font: 13, sampledNames: 300 };
 let tablesMade = 0;
 
@@ -235,9 +253,10 @@ export class Table {
     const sign = this.#reversed ? -1 : 1;
     const collator = byName && new Intl.Collator("en", { numeric: true });
     const value = this.#columns[place]?.value;
-    this.#outline.compare = collator
-      ? (a, b) => sign * collator.compare(a.name, b.name)
-      : value && largestFirst(value, sign);
+    this.#outline.arrange = (items) => {
+      if (collator) return [...items].sort((a, b) => sign * collator.compare(a.name, b.name));
+      return value ? sortedBy(items, value, sign) : items;
+    };
     const direction = byName === this.#reversed ? "descending" : "ascending";
     [...this.#head.children].forEach((header, i) => {
       header.ariaSort = (i === 0 ? byName : i === place + 1) ? direction : null;

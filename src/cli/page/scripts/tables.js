@@ -12,46 +12,171 @@ export function rowCount(name) {
 }
 
 /**
- * @param {(number | string | null)[] | {from: number} | number | null} values
+ * The values of the rows from `from` up to `end`.
+ * @param {string} codes With the sign that gives their scale.
+ * @param {number} from
+ * @param {number} end
+ */
+function unpack(codes, from, end) {
+  const scale = codes[0] === "%" ? 1000 : 1;
+  const values = new Float64Array(end - from);
+  const digits = new TextEncoder().encode(codes);
+  let isRepeat = false;
+  for (let at = 1, place = 0, last = 0, step = 0, isKnown = false; place < end; at++) {
+    let code = 0;
+    for (; digits[at] >= 63; at++) code = 64 * code + digits[at] - 63;
+    code = 27 * code + digits[at] - 33;
+    /** @type {number} */
+    const count = isRepeat ? code : code === 1 ? 0 : 1;
+    if (!isRepeat && code !== 1) {
+      isKnown = code !== 0;
+      step = !isKnown ? 0 : code & 1 ? (1 - code) / 2 : code / 2 - 1;
+    }
+    isRepeat = count === 0;
+    for (const stop = Math.min(end, place + count); place < stop; place++) {
+      last += step;
+      if (place >= from) values[place - from] = isKnown ? last / scale : NaN;
+    }
+  }
+  return values;
+}
+
+/**
+ * @param {(number | string | null)[]} values
  * @param {number} count
  */
 function expand(values, count) {
-  if (Array.isArray(values))
-    return values.includes(null) ? values.map((each) => each ?? NaN) : values;
-  if (values === null || typeof values === "number") return Array(count).fill(values ?? NaN);
-  return Array(count)
-    .fill(values.from)
-    .map((from, place) => from + place);
+  if (typeof values[0] !== "string") return Float64Array.from(values.map((each) => each ?? NaN));
+  const texts = Array(count);
+  let place = 0;
+  for (const each of values) {
+    if (typeof each === "number") texts.fill(texts[place - 1], place, (place += each));
+    else texts[place++] = each;
+  }
+  return texts;
+}
+
+/** A table's text, of which each field is decoded when it is first read. */
+class StoredTable {
+  /** @type {Map<string, string>} */
+  lines = new Map();
+  /** @type {Map<string, Float64Array | string[]>} */
+  #decoded = new Map();
+
+  /** @param {string} name */
+  constructor(name) {
+    this.count = rowCount(name);
+    for (const line of document.getElementById(`data-${name}`)?.textContent?.split("\n") ?? []) {
+      const colon = line.indexOf(":");
+      this.lines.set(line.slice(0, colon), line.slice(colon + 1));
+    }
+  }
+
+  /**
+   * A field that the table lacks is unknown.
+   * @param {string} field
+   * @returns {Float64Array | string[]}
+   */
+  values(field) {
+    const values = this.#decoded.get(field) ?? this.slice(field, 0, this.count);
+    this.#decoded.set(field, values);
+    return values;
+  }
+
+  /**
+   * The same for some rows only, which is quicker if they are few.
+   * @param {string} field
+   * @param {number} from
+   * @param {number} end
+   * @returns {Float64Array | string[]}
+   */
+  slice(field, from, end) {
+    const line = this.lines.get(field) ?? "null";
+    if ("#%".includes(line[0])) return unpack(line, from, end);
+    const constant = this.constant(field);
+    if (constant !== undefined) return new Float64Array(end - from).fill(constant);
+    const values =
+      this.#decoded.get(field) ??
+      (line[0] === "[" ? expand(JSON.parse(line), this.count) : this.values(JSON.parse(line)));
+    this.#decoded.set(field, values);
+    return end - from === this.count ? values : values.slice(from, end);
+  }
+
+  /**
+   * The number that all rows have, if there is one.
+   * @param {string} field
+   */
+  constant(field) {
+    const line = this.lines.get(field) ?? "null";
+    return '#%["'.includes(line[0]) ? undefined : Number(line);
+  }
+}
+
+/** @type {Map<string, StoredTable>} */
+const storedTables = new Map();
+
+/** @param {string} name */
+function storedTable(name) {
+  const table = storedTables.get(name) ?? new StoredTable(name);
+  storedTables.set(name, table);
+  return table;
 }
 
 /** @type {Map<string, any>} */
-const parsedTables = new Map();
+const columnsByTable = new Map();
 
 /**
- * An array for each field, which is parsed when it is first read. A table without rows has no
- * fields either.
+ * An array for each field, which is made when it is first read. A table without rows has no fields
+ * either.
  * @template Row
  * @param {string} name
  * @returns {Columns<Row>}
  */
 export function readColumns(name) {
-  if (parsedTables.has(name)) return parsedTables.get(name);
-  /** @type {any} */
-  const columns = {};
-  const text = document.getElementById(`data-${name}`)?.textContent;
-  for (const line of text?.slice(1, -1).split(",\n") ?? []) {
-    const colon = line.indexOf(":");
+  if (columnsByTable.has(name)) return columnsByTable.get(name);
+  const [table, columns] = [storedTable(name), /** @type {Columns<Row>} */ ({})];
+  for (const field of table.lines.keys()) {
     /** @type {unknown[] | undefined} */
-    let values;
-    const parse = () => {
-      const member = JSON.parse(line.slice(colon + 1));
-      return typeof member === "string" ? columns[member] : expand(member, rowCount(name));
-    };
-    const get = () => (values ??= parse());
-    Object.defineProperty(columns, line.slice(1, colon - 1), { get, enumerable: true });
+    let array;
+    const get = () => (array ??= plainArray(table.slice(field, 0, table.count)));
+    Object.defineProperty(columns, field, { get, enumerable: true });
   }
-  parsedTables.set(name, columns);
+  columnsByTable.set(name, columns);
   return columns;
+}
+
+/** @param {Float64Array | string[]} values */
+function plainArray(values) {
+  if (Array.isArray(values)) return values;
+  // Array.from() takes ten times as long.
+  const array = Array(values.length);
+  for (let place = 0; place < values.length; place++) array[place] = values[place];
+  return array;
+}
+
+/**
+ * An object for each of the rows from `from` up to `end`.
+ * @template Row
+ * @param {string} name
+ * @param {number} from
+ * @param {number} end
+ * @param {(place: number) => boolean} isWanted
+ * @returns {Row[]}
+ */
+export function readRange(name, from, end, isWanted = () => true) {
+  const table = storedTable(name);
+  const fields = from < end ? [...table.lines.keys()] : [];
+  const columns = fields.map((field) => table.slice(field, from, end));
+  const blank = Object.fromEntries(fields.map((field) => [field, null]));
+  const rows = [];
+  for (let place = 0; place < end - from; place++) {
+    if (!isWanted(from + place)) continue;
+    /** @type {any} */
+    const row = { ...blank };
+    for (let i = 0; i < fields.length; i++) row[fields[i]] = columns[i][place];
+    rows.push(row);
+  }
+  return rows;
 }
 
 /**
@@ -62,17 +187,12 @@ export function readColumns(name) {
  * @returns {Row[]}
  */
 export function readRows(name, where) {
-  const columns = /** @type {Columns<Row>} */ (readColumns(name));
-  const fields = /** @type {(keyof Row)[]} */ (Object.keys(columns));
-  const rows = [];
-  const keys = where && columns[where[0]];
-  for (let place = 0, count = rowCount(name); place < count; place++) {
-    if (keys && keys[place] !== where[1]) continue;
-    const row = /** @type {Row} */ ({});
-    for (const field of fields) row[field] = columns[field][place];
-    rows.push(row);
-  }
-  return rows;
+  if (!where) return readRange(name, 0, rowCount(name));
+  const [field, value] = where;
+  const keys = /** @type {Float64Array} */ (storedTable(name).values(String(field)));
+  const from = keys.indexOf(value);
+  if (from < 0) return [];
+  return readRange(name, from, keys.lastIndexOf(value) + 1, (place) => keys[place] === value);
 }
 
 /**
@@ -83,8 +203,31 @@ export function readRows(name, where) {
  * @returns {(field: keyof Row, node: number) => number}
  */
 export function readByNode(name, nodeCount) {
-  const columns = /** @type {Columns<Row>} */ (readColumns(name));
-  const places = new Int32Array(nodeCount).fill(-1);
-  columns.node?.forEach((node, place) => (places[node] = place));
-  return (field, node) => (places[node] < 0 ? NaN : (columns[field]?.[places[node]] ?? NaN));
+  const table = storedTable(name);
+  /** @param {keyof Row} field */
+  const numbersOf = (field) => /** @type {Float64Array} */ (table.values(String(field)));
+  const [nodes, places] = [numbersOf("node"), new Int32Array(nodeCount).fill(-1)];
+  for (let place = 0; place < nodes.length; place++) places[nodes[place]] = place;
+  // A loop over the nodes asks for one field again and again.
+  /** @type {keyof Row} */
+  let lastField = "node";
+  /** @type {Float64Array | number} */
+  let numbers = nodes;
+  return (field, node) => {
+    if (!(places[node] >= 0)) return NaN;
+    if (field !== lastField) numbers = table.constant(String(field)) ?? numbersOf(field);
+    lastField = field;
+    return typeof numbers === "number" ? numbers : numbers[places[node]];
+  };
+}
+
+/**
+ * Whether any row has a field that is known and not 0.
+ * @param {string} name
+ * @param {string} field
+ */
+export function hasAny(name, field) {
+  const numbers = /** @type {Float64Array} */ (storedTable(name).values(field));
+  for (let place = 0; place < numbers.length; place++) if (numbers[place]) return true;
+  return false;
 }
