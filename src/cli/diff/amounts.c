@@ -1,5 +1,6 @@
 /* Adds a run's amounts of a sum or a level to the rows of a comparison. */
 #include <math.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "cli/diff/runs.h"
@@ -54,12 +55,14 @@ static kp_node *add_path(const struct diff_run *run, kp_node *parent, const char
     return kpi_profile_child(run->comparison->paths, parent, &identity);
 }
 
-/* Lines and offsets move between builds, so a frame goes by its function, or else by its object. */
-static kp_node *add_function(const struct diff_run *run, const struct kpi_stack *stack) {
+/* Lines, offsets and folders differ between builds, so a frame goes by its function, or else by the
+ * name of its object. */
+kp_node *diff_function_of(const struct diff_run *run, const struct kpi_stack *stack) {
     const struct kpi_frame *frame = stack->frame;
     kp_node *scope =
         stack->node->parent ? run->paths[stack->node->index] : run->comparison->outside;
-    const char *name = !*frame->function && *frame->object ? frame->object : frame->name;
+    const char *slash = strrchr(frame->object, '/'), *object = slash ? slash + 1 : frame->object;
+    const char *name = !*frame->function && *object ? object : frame->name;
     return add_path(run, scope, name, DIFF_FUNCTION_NODE);
 }
 
@@ -79,7 +82,7 @@ static void add_functions(const struct diff_run *run, const struct kpi_metric *m
     const struct kpi_stack *stack;
     for (size_t i = 0; functions && (stack = kpi_stack_at(run->profile, i)); i++) {
         if (stack->frame->kind != KPI_FRAME_MISSING && kpi_stack_amount(metric, stack).total > 0)
-            run->scratch->failed |= !(functions[i] = add_function(run, stack));
+            run->scratch->failed |= !(functions[i] = diff_function_of(run, stack));
     }
     struct {
         const kp_node *scope;

@@ -5,8 +5,6 @@
 #include "base/arithmetic.h"
 #include "cli/diff/comparison.h"
 
-enum { SELF, OLD, NEW, CHANGE, CALLS, PER_CALL, INTERVAL };
-
 static const kpi_cell headings[DIFF_COLUMNS] = {"self",  "old",      "new",     "change",
                                                 "calls", "per call", "interval"};
 
@@ -21,8 +19,8 @@ static void format_ratio(char figure[KPI_FIGURE_SIZE], double ratio) {
 }
 
 /* An exact change gets the decimals that it takes to tell it from 0 and from the limit. */
-static void format_change(char *cell, const struct diff_comparison *comparison, double old,
-                          double new) {
+void diff_format_change(char *cell, const struct diff_comparison *comparison, double old,
+                        double new) {
     enum { MOST_DECIMALS = 15 };
     double change = diff_differ(old, new) ? (new - old) / fabs(old) : 0;
     format_ratio(cell, 1 + change);
@@ -107,18 +105,31 @@ void diff_format_cells(kpi_cell *cells, const struct diff_comparison *comparison
     bool is_unmeasured = row->old.unknown_runs == (double)comparison->old.runs ||
                          row->new.unknown_runs == (double)comparison->new.runs;
     if (row->node->parent && !is_unmeasured)
-        format_growth(cells[SELF], metric, diff_self_growth(row),
+        format_growth(cells[DIFF_SELF], metric, diff_self_growth(row),
                       diff_varies(row) ? VARYING_DIGITS : GROWTH_DIGITS);
     if (has_calls)
-        format_calls(cells[CALLS], row);
+        format_calls(cells[DIFF_CALLS], row);
     if (kpi_is_known(old))
-        format_amount(cells[OLD], metric, old, digits, row->old.marks & DIFF_ESTIMATE);
+        format_amount(cells[DIFF_OLD], metric, old, digits, row->old.marks & DIFF_ESTIMATE);
     if (kpi_is_known(new))
-        format_amount(cells[NEW], metric, new, digits, row->new.marks &DIFF_ESTIMATE);
+        format_amount(cells[DIFF_NEW], metric, new, digits, row->new.marks &DIFF_ESTIMATE);
     if (kpi_is_known(old + new) && old != 0)
-        format_change(cells[CHANGE], comparison, old, new);
+        diff_format_change(cells[DIFF_CHANGE], comparison, old, new);
     if (row->ratio.value > 0 && has_calls)
-        format_change(cells[PER_CALL], comparison, 1, row->ratio.value);
+        diff_format_change(cells[DIFF_PER_CALL], comparison, 1, row->ratio.value);
     if (row->ratio.high > 0)
-        format_interval(cells[INTERVAL], row->ratio);
+        format_interval(cells[DIFF_INTERVAL], row->ratio);
+}
+
+double diff_sort_key(const struct diff_comparison *comparison, const struct diff_row *row,
+                     enum diff_column column) {
+    double old = figure_of(comparison, &row->old), new = figure_of(comparison, &row->new);
+    const double keys[DIFF_COLUMNS] = {[DIFF_SELF] = diff_self_growth(row),
+                                       [DIFF_OLD] = old,
+                                       [DIFF_NEW] = new,
+                                       [DIFF_CHANGE] = old != 0 ? (new - old) / fabs(old) : 0,
+                                       [DIFF_CALLS] = fmax(row->old.calls, row->new.calls),
+                                       [DIFF_PER_CALL] = row->ratio.value,
+                                       [DIFF_INTERVAL] = row->ratio.low};
+    return keys[column];
 }

@@ -1,6 +1,6 @@
 /* A comparison of two sets of runs by one metric. Runs are added one by one, then judged, then
  * shown. A distribution is compared by the times of its calls, and any other metric by its amount
- * in a run. docs/diff.md gives the rules. */
+ * in a run. docs/reference/command.md gives the rules. */
 #ifndef CLI_DIFF_COMPARISON_H
 #define CLI_DIFF_COMPARISON_H
 
@@ -78,6 +78,8 @@ struct diff_comparison {
     struct diff_row *rows; /* by the index of their node; the first is the whole program */
     size_t count, capacity;
 
+    struct diff_boxes *boxes; /* borrowed; NULL unless a flame graph is wanted */
+
     size_t regressions;
 };
 
@@ -99,13 +101,50 @@ void diff_free(struct diff_comparison *comparison);
 /* Writes the table of a judged comparison: its most important rows, or else `all` of them. */
 void diff_show_rows(struct kpi_report *report, const struct diff_comparison *comparison, bool all);
 
+/* Gives all the rows of that table in `rows`, which has room for `count`, and returns their number.
+ * The whole program is one, unless it would repeat the times of the only top-level scope. */
+size_t diff_list_rows(const struct diff_comparison *comparison, void **rows);
+
+/* For sorting rows: those that changed come first, and then the larger effect. */
+bool diff_is_more_telling(const void *a, const void *b, const void *comparison);
+
+enum diff_column {
+    DIFF_SELF,
+    DIFF_OLD,
+    DIFF_NEW,
+    DIFF_CHANGE,
+    DIFF_CALLS,
+    DIFF_PER_CALL,
+    DIFF_INTERVAL,
+    DIFF_COLUMNS
+};
+
 /* Fills in the cells of that table that apply to a row, or the headings if `row` is NULL. */
-enum { DIFF_COLUMNS = 7 };
 void diff_format_cells(kpi_cell *cells, const struct diff_comparison *comparison,
                        const struct diff_row *row);
 
-/* Writes the cautions that apply to a judged comparison, and then its outcome. */
-void diff_show_verdict(struct kpi_report *report, const struct diff_comparison *comparison);
+/* The number that a row sorts by in a column, if its cell is not empty. */
+double diff_sort_key(const struct diff_comparison *comparison, const struct diff_row *row,
+                     enum diff_column column);
+
+/* Such as "+30%" or "12x". `old` is not 0. */
+void diff_format_change(char *cell, const struct diff_comparison *comparison, double old,
+                        double new);
+
+/* What follows a row's cells, such as "slower, FAILS". */
+void diff_format_judgement(kpi_cell cell, const struct diff_comparison *comparison,
+                           const struct diff_row *row);
+
+/* What the bits of `marks` put after a row's name, and what that means. */
+enum { DIFF_FOOTNOTES = 5 };
+extern const struct diff_footnote {
+    unsigned bit;
+    const char *mark, *text;
+} diff_footnotes[DIFF_FOOTNOTES];
+
+/* These write the cautions that apply to a judged comparison, a line each, and its outcome. */
+void diff_show_cautions(struct kpi_report *report, const struct diff_comparison *comparison);
+void diff_show_outcome(struct kpi_report *report, const struct diff_comparison *comparison);
 
 /* Writes the name of a row. Unless it is to be `whole`, a long path loses its middle. */
 void diff_show_path(struct kpi_report *report, const struct diff_comparison *comparison,
@@ -113,6 +152,14 @@ void diff_show_path(struct kpi_report *report, const struct diff_comparison *com
 
 static inline bool diff_is_of_times(const struct diff_comparison *comparison) {
     return comparison->metric->rule == KPI_DISTRIBUTION;
+}
+
+static inline const char *diff_name_of_whole(const struct diff_comparison *comparison) {
+    return diff_is_of_times(comparison) ? "(all scopes)" : "(whole program)";
+}
+
+static inline bool diff_fails(const struct diff_comparison *comparison) {
+    return comparison->is_gate && comparison->regressions > 0;
 }
 
 /* Whether the metric times the scopes' own calls, and not work that they gave to a device. */
@@ -145,6 +192,12 @@ static inline bool diff_is_listed(const struct diff_row *row) {
 
 static inline bool diff_is_on_both_sides(const struct diff_row *row) {
     return row->old.is_present && row->new.is_present;
+}
+
+static inline bool diff_has_few_samples(const struct diff_comparison *comparison,
+                                        const struct diff_row *row) {
+    enum { FEWEST_SAMPLES = 10 };
+    return comparison->metric->sample_count && row->old.samples + row->new.samples < FEWEST_SAMPLES;
 }
 
 static inline bool diff_has_changed(const struct diff_row *row) {

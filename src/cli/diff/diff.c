@@ -1,73 +1,28 @@
 /* kprof diff */
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/diff/comparison.h"
-#include "cli/diff/findings.h"
+#include "cli/diff/boxes.h"
+#include "cli/diff/result.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/save.h"
-#include "cli/window.h"
 #include "profile/function_names.h"
 
-enum { VS, FAIL_ABOVE, METRIC, ALL };
+enum { VS, FAIL_ABOVE, METRIC, ALL, OUTPUT };
 
 struct request {
-    struct diff_comparison comparison;
-    struct diff_findings findings;
-    char *const *files; /* the old side's, then the new side's */
+    struct diff_result result;
     size_t old_files, file_count;
-    bool shows_all;
+    const char *page; /* its path, or NULL */
     struct kpi_style style;
     struct kpi_arena *arena;
     struct kpi_metric metric; /* a copy, since a counter's row is freed with its profile */
     bool new_has_metric;
-    /* These are set if there are just two files. */
-    enum cli_relation relation;
-    int64_t old_wall_ns, window_ns;
 };
-
-static void show_side(struct kpi_report *report, const char *first_file, size_t runs) {
-    kpi_show_text(report, kpi_text_of(first_file));
-    if (runs > 1)
-        kpi_printf(report, " and %zu more", runs - 1);
-}
-
-static void show_relation(struct kpi_report *report, const struct request *request) {
-    if (request->relation == CLI_IN_ORDER) {
-        kpi_puts(report, "Both are of one process, so the new side is the interval of ");
-        kpi_show_duration(report, request->window_ns);
-        kpi_puts(report, " between them, and the old the ");
-        kpi_show_duration(report, request->old_wall_ns);
-        kpi_puts(report, " before.");
-        kpi_end_line(report);
-    } else if (request->relation == CLI_ACROSS_RESET) {
-        kpi_puts(report,
-                 "Both are of one process, with a reset between them, so each is taken whole.");
-        kpi_end_line(report);
-    }
-}
-
-static void render(struct kpi_report *report) {
-    const struct request *request = report->style.arrangement;
-    const struct diff_comparison *comparison = &request->comparison;
-    kpi_puts(report, "kprof: from ");
-    show_side(report, request->files[0], comparison->old.runs);
-    kpi_puts(report, " to ");
-    show_side(report, request->files[comparison->old.runs], comparison->new.runs);
-    if (!diff_is_of_wall_time(comparison)) {
-        kpi_puts(report, ", by ");
-        kpi_show_text(report, kpi_text_of(comparison->metric->heading));
-    }
-    kpi_end_line(report);
-    show_relation(report, request);
-    kpi_end_line(report);
-    diff_show_rows(report, comparison, request->shows_all);
-    if (diff_is_of_wall_time(comparison))
-        diff_show_findings(report, &request->findings);
-    diff_show_verdict(report, comparison);
-}
 
 /* A run that never adds to a counter does not list it, so a counter may be missing. Some new run
  * must have it, though, or a misspelt or renamed one would pass every gate. */
@@ -89,7 +44,7 @@ static void adopt_metric(struct request *request, const struct kpi_metric *metri
 
 static bool add_profile(struct request *request, const kp_profile *profile, size_t file) {
     KPI_SCRATCH(scratch);
-    const char *file_name = request->files[file];
+    const char *file_name = request->result.files[file];
     bool is_new = file >= request->old_files, may_lack = may_lack_metric(request, file);
     const struct kpi_metric *metric =
         may_lack ? kpi_find_metric(kpi_list_metrics(&scratch, profile), request->style.metric)
@@ -99,10 +54,10 @@ static bool add_profile(struct request *request, const kp_profile *profile, size
     if (metric)
         adopt_metric(request, metric);
     request->new_has_metric |= is_new && metric;
-    diff_add_findings(&request->findings, request->arena, profile, is_new);
+    diff_add_findings(&request->result.findings, request->arena, profile, is_new);
     const char *problem = scratch.failed || request->arena->failed
                               ? "out of memory"
-                              : diff_add_run(&request->comparison, profile, metric, is_new);
+                              : diff_add_run(&request->result.comparison, profile, metric, is_new);
     if (problem)
         cli_fail("%s: %s", file_name, problem);
     return !problem;
@@ -110,15 +65,18 @@ static bool add_profile(struct request *request, const kp_profile *profile, size
 
 /* The later of two profiles of one process includes the earlier, which would dilute any change. */
 static bool add_pair(struct request *request) {
-    kp_profile *old = cli_read(request->files[0]);
-    kp_profile *new = old &&add_profile(request, old, 0) ? cli_read(request->files[1]) : NULL;
+    kp_profile *old = cli_read(request->result.files[0]);
+    kp_profile *new =
+        old &&add_profile(request, old, 0) ? cli_read(request->result.files[1]) : NULL;
     if (new)
-        request->relation = cli_relate(&old->run, &new->run);
-    if (new && (request->relation == CLI_IN_ORDER || request->relation == CLI_WRONG_ORDER)) {
-        kp_profile *window = cli_window(old, request->files[0], new, request->files[1]);
-        request->old_wall_ns = old->run.wall_ns;
-        request->window_ns = new->run.wall_ns - old->run.wall_ns;
-        request->comparison.is_partial = true;
+        request->result.relation = cli_relate(&old->run, &new->run);
+    if (new &&
+        (request->result.relation == CLI_IN_ORDER || request->result.relation == CLI_WRONG_ORDER)) {
+        kp_profile *window =
+            cli_window(old, request->result.files[0], new, request->result.files[1]);
+        request->result.old_wall_ns = old->run.wall_ns;
+        request->result.window_ns = new->run.wall_ns - old->run.wall_ns;
+        request->result.comparison.is_partial = true;
         kp_profile_free(new);
         new = window;
     }
@@ -131,7 +89,7 @@ static bool add_pair(struct request *request) {
 static bool add_each(struct request *request) {
     bool is_added = true;
     for (size_t file = 0; file < request->file_count && is_added; file++) {
-        kp_profile *profile = cli_read(request->files[file]);
+        kp_profile *profile = cli_read(request->result.files[file]);
         is_added = profile && add_profile(request, profile, file);
         kp_profile_free(profile);
     }
@@ -139,43 +97,73 @@ static bool add_each(struct request *request) {
 }
 
 static int compare(struct request *request) {
-    static const struct kpi_view view = {.render = render, .layout = KPI_FILE_FORMAT};
-    struct diff_comparison *comparison = &request->comparison;
+    static const struct kpi_view text = {.render = diff_write_text, .layout = KPI_FILE_FORMAT},
+                                 page = {.render = diff_write_page, .layout = KPI_FILE_FORMAT};
+    struct diff_comparison *comparison = &request->result.comparison;
     if (!(request->file_count == 2 ? add_pair(request) : add_each(request)))
         return CLI_ERROR;
     kpi_name_functions(comparison->paths);
     diff_judge(comparison);
-    request->style.arrangement = request;
+    struct cli_output output = {.view = &text, .style = request->style};
+    output.style.arrangement = &request->result;
     /* The exit status is the verdict, even if the reader is `head`. */
     signal(SIGPIPE, SIG_IGN);
-    int status = cli_save("-", &(struct cli_output){.view = &view, .style = request->style});
-    bool fails = comparison->is_gate && comparison->regressions > 0;
-    return status == CLI_OK && fails ? CLI_REGRESSION : status;
+    bool is_saved = cli_save("-", &output) == CLI_OK;
+    output.view = &page;
+    if (request->page)
+        is_saved &= cli_save(request->page, &output) == CLI_OK;
+    return !is_saved ? CLI_ERROR : diff_fails(comparison) ? CLI_REGRESSION : CLI_OK;
+}
+
+static bool is_same_file(const char *input, const char *output) {
+    struct stat in, out;
+    return (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) == 0 &&
+           stat(output, &out) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+/* Complains if the page may not go there. */
+static bool may_write_page(const struct cli_arguments *arguments, const char *path) {
+    for (size_t i = 0; i < arguments->count; i++) {
+        if (is_same_file(arguments->operands[i], path)) {
+            cli_fail("-o %s would overwrite the profile %s", path, arguments->operands[i]);
+            return false;
+        }
+    }
+    struct kpi_text name = cli_without_gzip(kpi_text_of(path));
+    bool is_page = kpi_text_ends_with(name, ".html") || kpi_text_ends_with(name, ".htm");
+    if (!is_page)
+        cli_fail("-o writes a page, so \"%s\" must end in .html; the text goes to stdout", path);
+    return is_page;
 }
 
 static int run(const struct cli_arguments *arguments) {
     KPI_SCRATCH(arena);
+    struct diff_boxes boxes = {.arena = &arena};
     struct request request = {
-        .comparison = {.metric = &request.metric,
-                       .is_gate = arguments->values[FAIL_ABOVE] != NULL,
-                       .limit = 0.1},
-        .files = arguments->operands,
+        .result = {.comparison = {.metric = &request.metric,
+                                  .is_gate = arguments->values[FAIL_ABOVE] != NULL,
+                                  .limit = 0.1,
+                                  .boxes = arguments->values[OUTPUT] ? &boxes : NULL},
+                   .files = arguments->operands,
+                   .shows_all = arguments->values[ALL] != NULL},
         .old_files = arguments->values[VS] ? arguments->operands_before[VS] : 1,
         .file_count = arguments->count,
-        .shows_all = arguments->values[ALL] != NULL,
+        .page = arguments->values[OUTPUT],
         .style = cli_text_style(),
         .arena = &arena,
         .metric = {.is_exact = true}}; /* This stands for a counter until a file has it. */
     request.style.metric = arguments->values[METRIC];
-    if (!cli_percentage(arguments, FAIL_ABOVE, &request.comparison.limit))
+    if (!cli_percentage(arguments, FAIL_ABOVE, &request.result.comparison.limit))
         return CLI_ERROR;
     if (!arguments->values[VS] && arguments->count > 2)
         return cli_fail("with %zu profiles, put --vs between the old and the new",
                         arguments->count);
     if (request.old_files == 0 || request.old_files == arguments->count)
         return cli_fail("--vs needs a profile on each side");
+    if (request.page && !may_write_page(arguments, request.page))
+        return CLI_ERROR;
     int status = compare(&request);
-    diff_free(&request.comparison);
+    diff_free(&request.result.comparison);
     return status;
 }
 
@@ -188,8 +176,12 @@ const struct cli_command cli_diff = {
                "drift between runs. Any change in an exact count, such as a counter, is real.\n"
                "If it cannot tell, the last line says so and the exit status is 0.\n"
                "Of two profiles of one process, it compares the time between them with the\n"
-               "time before.\n",
+               "time before.\n"
+               "The page of -o works offline. It has every row, beside a flame graph that is\n"
+               "red where there is more and blue where there is less. The text and the exit\n"
+               "status are the same with it, unless it cannot be written.\n",
     .examples = "kprof diff old.json new.json\n"
+                "kprof diff old.json new.json -o diff.html\n"
                 "kprof diff old*.json --vs new*.json --fail-above 10%\n"
                 "kprof diff old.json new.json --metric heap-bytes --fail-above 5%\n",
     .flags = {[VS] = {"vs", 0, NULL, "the profiles after this are the new ones"},
@@ -197,7 +189,9 @@ const struct cli_command cli_diff = {
                               "exit with 1 if a scope rose by more than this,\nand by more "
                               "than noise"},
               [METRIC] = CLI_METRIC_FLAG,
-              [ALL] = {"all", 'a', NULL, "list every scope, not just 30, with its whole path"}},
+              [ALL] = {"all", 'a', NULL, "list every scope, not just 30, with its whole path"},
+              [OUTPUT] = {"output", 'o', "FILE",
+                          "also write a page, to a FILE that ends in .html"}},
     .least_operands = 2,
     .most_operands = SIZE_MAX,
     .run = run,

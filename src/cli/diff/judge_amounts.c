@@ -1,9 +1,8 @@
-/* Decides which amounts have changed. docs/diff.md gives the rules. */
+/* Decides which amounts have changed. docs/reference/command.md gives the rules. */
 #include <math.h>
 
 #include "cli/diff/runs.h"
 
-enum { FEWEST_SAMPLES = 10 };
 static const double guess_error = 0.25; /* the deviation that is assumed of a guessed amount */
 
 /* A run without the row's scope or function had nothing in it. */
@@ -14,10 +13,6 @@ static void add_missing_runs(struct diff_figures *side, size_t runs) {
 
 static double size_of(const struct diff_figures *side) {
     return fmax(fabs(side->mean.least), fabs(side->mean.most));
-}
-
-static bool has_few_samples(const struct diff_comparison *comparison, const struct diff_row *row) {
-    return comparison->metric->sample_count && row->old.samples + row->new.samples < FEWEST_SAMPLES;
 }
 
 /* Completes the rows and leaves out those with nothing to show. Returns the size of the old
@@ -32,7 +27,7 @@ static double settle_rows(struct diff_comparison *comparison) {
         old_size += diff_is_function(row->node) ? 0 : fabs(row->old.self);
         if (i > 0 && size_of(&row->old) + size_of(&row->new) == 0)
             row->old.is_present = row->new.is_present = false;
-        else if (diff_is_function(row->node) && has_few_samples(comparison, row))
+        else if (diff_is_function(row->node) && diff_has_few_samples(comparison, row))
             row->old.is_present = row->new.is_present = true; /* A side may lack it by chance. */
         lists_scope |= diff_is_scope(comparison, row->node) && diff_is_listed(row);
     }
@@ -150,7 +145,8 @@ void diff_judge_amounts(struct diff_comparison *comparison) {
         struct diff_row *row = &comparison->rows[i];
         if (!diff_is_on_both_sides(row))
             continue;
-        if (row->old.mean.runs == 0 || row->new.mean.runs == 0 || has_few_samples(comparison, row))
+        if (row->old.mean.runs == 0 || row->new.mean.runs == 0 ||
+            diff_has_few_samples(comparison, row))
             row->doubt = DIFF_NOISY;
         else
             judge(comparison, row, row->matters ? few : all);

@@ -1,4 +1,4 @@
-/* Decides which times have changed. docs/diff.md gives the rules. */
+/* Decides which times have changed. docs/reference/command.md gives the rules. */
 #include <math.h>
 
 #include "cli/diff/parts.h"

@@ -8,10 +8,7 @@
 
 enum { MOST_ROWS = 30, WIDEST_PATH = 60 };
 
-static const struct {
-    unsigned bit;
-    const char *mark, *text;
-} footnotes[] = {
+const struct diff_footnote diff_footnotes[DIFF_FOOTNOTES] = {
     {KPI_TOO_SHORT, "*", "too short to trust: a change within the cost of a scope does not count"},
     {KPI_INFLATED, "**", "inflated: timing the scopes inside takes over 10% of this time"},
     {KPI_DEVICE_TOO_SHORT, "~", "too short to trust: a change under 0.5 us does not count"},
@@ -52,7 +49,7 @@ static bool is_under_listed_row(const struct diff_comparison *comparison, const 
 void diff_show_path(struct kpi_report *report, const struct diff_comparison *comparison,
                     const kp_node *node, bool whole) {
     if (!node->parent) {
-        kpi_puts(report, diff_is_of_times(comparison) ? "(all scopes)" : "(whole program)");
+        kpi_puts(report, diff_name_of_whole(comparison));
     } else if (diff_is_function(node)) {
         if (is_under_listed_row(comparison, node)) {
             show_scope(report, node->parent, whole);
@@ -64,66 +61,19 @@ void diff_show_path(struct kpi_report *report, const struct diff_comparison *com
     }
 }
 
-/* Whether most of the change in the time of a scope's calls is in its children. */
-static bool has_changed_inside(const struct diff_row *scope) {
-    /* What self time would have grown by from the number of calls alone is not its doing. */
-    double scale = scope->old.calls > 0 ? scope->new.calls / scope->old.calls : 1;
-    double own = diff_own_growth(scope) - scope->old.self * (scale - 1);
-    double whole = scope->new.total - scope->old.total *scale;
-    return own * (int)scope->change < whole * (int)scope->change / 4 && own != whole;
-}
-
-static const char *word_for_change(const struct diff_comparison *comparison,
-                                   const struct diff_row *row) {
-    bool is_more = row->change == DIFF_MORE;
-    if (diff_is_of_times(comparison) && has_changed_inside(row))
-        return is_more ? "slower inside" : "faster inside";
-    if (diff_is_of_times(comparison))
-        return is_more ? "slower" : "faster";
-    if (diff_is_per_call(comparison))
-        return is_more ? "more per call" : "less per call";
-    return !is_more ? "less" : row->old.mean.mean == 0 ? "up from 0" : "more";
-}
-
-static const char *word_for_no_change(const struct diff_comparison *comparison,
-                                      const struct diff_row *row) {
-    if (diff_is_of_times(comparison))
-        return fabs(row->new.total - row->old.total) < 0.5 ? "no change" : "within noise";
-    if (!diff_differ(row->old.mean.mean, row->new.mean.mean))
-        return "no change";
-    return comparison->metric->is_exact && !diff_varies(row) ? "same per call" : "within noise";
-}
-
 struct table {
     const struct diff_comparison *comparison;
     bool has_whole_paths;
 };
 
-static void show_finding(struct kpi_report *report, const void *table, const void *listed) {
+static void show_judgement(struct kpi_report *report, const void *table, const void *listed) {
     const struct diff_comparison *comparison = ((const struct table *)table)->comparison;
     const struct diff_row *row = listed;
-    const char *words[4];
-    size_t count = 0;
-    if (!diff_is_on_both_sides(row))
-        words[count++] = row->new.is_present ? "new" : "vanished";
-    if (row->change)
-        words[count++] = word_for_change(comparison, row);
-    if (row->calls)
-        words[count++] = row->calls == DIFF_MORE ? "more calls" : "fewer calls";
-    if (row->doubt == DIFF_OPEN)
-        words[count++] = "still open";
-    else if (row->doubt)
-        words[count++] = "too little data";
-    else if (row->is_offset && comparison->is_gate)
-        words[count++] = "offset elsewhere";
-    else if (row->is_over_limit && comparison->is_gate)
-        words[count++] = row->matters ? "FAILS" : "too small to fail";
-    if (count == 0)
-        words[count++] = word_for_no_change(comparison, row);
+    kpi_cell words;
+    diff_format_judgement(words, comparison, row);
     bool is_news = diff_has_changed(row);
     kpi_use_ink(report, diff_is_regression(row) ? KPI_YELLOW : is_news ? KPI_PLAIN : KPI_FAINT);
-    for (size_t i = 0; i < count; i++)
-        kpi_printf(report, "%s%s", i ? ", " : "", words[i]);
+    kpi_puts(report, words);
     kpi_use_ink(report, KPI_PLAIN);
 }
 
@@ -133,9 +83,9 @@ static void show_label(struct kpi_report *report, const void *context, const voi
     const struct diff_row *row = listed;
     (void)end;
     diff_show_path(report, table->comparison, row->node, table->has_whole_paths);
-    for (size_t i = 0; i < KPI_LENGTH(footnotes); i++)
-        if ((row->old.marks | row->new.marks) & footnotes[i].bit)
-            kpi_printf(report, " %s", footnotes[i].mark);
+    for (size_t i = 0; i < DIFF_FOOTNOTES; i++)
+        if ((row->old.marks | row->new.marks) & diff_footnotes[i].bit)
+            kpi_printf(report, " %s", diff_footnotes[i].mark);
 }
 
 static void format_cells(struct kpi_report *report, const void *table, const void *row,
@@ -157,9 +107,9 @@ static void show_footnotes(struct kpi_report *report, const struct diff_comparis
                comparison->metric->includes_children ? "total" : "own amount");
     if (has_function)
         kpi_puts(report, "scope > f: the part of the scope that fell in the function f\n");
-    for (size_t i = 0; i < KPI_LENGTH(footnotes); i++)
-        if (marks & footnotes[i].bit)
-            kpi_printf(report, "%s %s\n", footnotes[i].mark, footnotes[i].text);
+    for (size_t i = 0; i < DIFF_FOOTNOTES; i++)
+        if (marks & diff_footnotes[i].bit)
+            kpi_printf(report, "%s %s\n", diff_footnotes[i].mark, diff_footnotes[i].text);
 }
 
 /* Going by `self` puts the row that changed above the ancestors that only contain it. */
@@ -171,8 +121,16 @@ static bool has_larger_effect(const void *a, const void *b, const void *context)
     return gap != 0 ? gap > 0 : first->new.total > second->new.total;
 }
 
+static bool stands_out(const struct diff_row *row) {
+    return diff_has_changed(row) || row->is_over_limit;
+}
+
+bool diff_is_more_telling(const void *a, const void *b, const void *comparison) {
+    return stands_out(a) != stands_out(b) ? stands_out(a) : has_larger_effect(a, b, comparison);
+}
+
 static int importance(const struct diff_row *row) {
-    if (diff_has_changed(row) || row->is_over_limit)
+    if (stands_out(row))
         return !row->matters ? 2 : row->is_over_limit ? 5 : 4;
     return !row->matters ? 0 : row->doubt ? 3 : 1;
 }
@@ -182,8 +140,7 @@ static bool is_more_important(const void *a, const void *b, const void *context)
                                           : has_larger_effect(a, b, context);
 }
 
-/* The whole program is listed too, unless it would repeat the times of the only top-level scope. */
-static size_t list_rows(const struct diff_comparison *comparison, void **rows) {
+size_t diff_list_rows(const struct diff_comparison *comparison, void **rows) {
     size_t count = 0, top_level = 0;
     for (size_t i = 1; i < comparison->count; i++) {
         struct diff_row *row = &comparison->rows[i];
@@ -198,15 +155,34 @@ static size_t list_rows(const struct diff_comparison *comparison, void **rows) {
     return count;
 }
 
+/* Moves the rows with too few samples to judge behind the rest, and returns how many remain. */
+static size_t put_unjudged_last(const struct diff_comparison *comparison, void **rows,
+                                size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct diff_row *row = rows[i];
+        if (row->node->parent && diff_has_few_samples(comparison, row) && !stands_out(row))
+            continue;
+        rows[i] = rows[kept];
+        rows[kept++] = row;
+    }
+    return kept;
+}
+
 void diff_show_rows(struct kpi_report *report, const struct diff_comparison *comparison, bool all) {
     void **rows = kpi_allocate(report->scratch, comparison->count * sizeof *rows);
     if (!rows)
         return;
-    size_t count = list_rows(comparison, rows), changed = 0;
+    size_t count = diff_list_rows(comparison, rows), changed = 0;
     size_t shown = all || count < MOST_ROWS ? count : MOST_ROWS;
+    /* Among many sampled functions, chance makes larger differences than most real changes. */
+    bool is_crowd = shown < count && comparison->metric->sample_count;
     if (shown < count)
         kpi_sort(report->scratch, rows, count, is_more_important, comparison);
-    kpi_sort(report->scratch, rows, shown, has_larger_effect, comparison);
+    if (is_crowd)
+        shown = put_unjudged_last(comparison, rows, shown);
+    kpi_sort(report->scratch, rows, shown, is_crowd ? diff_is_more_telling : has_larger_effect,
+             comparison);
     kpi_show_grid(report, &(struct kpi_grid){.heading = "scope",
                                              .rows = rows,
                                              .count = shown,
@@ -214,7 +190,7 @@ void diff_show_rows(struct kpi_report *report, const struct diff_comparison *com
                                              .context = &(struct table){comparison, all},
                                              .label = show_label,
                                              .format = format_cells,
-                                             .remark = show_finding,
+                                             .remark = show_judgement,
                                              .widest_label = WIDEST_PATH});
     for (size_t i = shown; i < count; i++)
         changed += diff_has_changed(rows[i]);

@@ -74,6 +74,8 @@ const char *diff_add_run(struct diff_comparison *comparison, const kp_profile *p
         diff_add_times(&run);
     else if (!diff_add_amounts(&run, metric))
         return "an amount of the metric is not finite, or is past 1e150";
+    if (comparison->boxes && metric && !scratch.failed)
+        diff_add_boxes(&run, metric);
 
     struct diff_side *side = is_new ? &comparison->new : &comparison->old;
     side->runs++;

@@ -3,6 +3,7 @@
 #define CLI_DIFF_RUNS_H
 
 #include "cli/diff/comparison.h"
+#include "profile/stacks.h"
 
 #define DIFF_NO_MEMORY "out of memory"
 #define DIFF_LEAST_SHARE 0.01 /* of the whole program, for a row to matter */
@@ -33,6 +34,12 @@ void diff_add_times(const struct diff_run *run);
 /* Adds the run's amounts of `metric` to the rows, or zeros if that is NULL. Returns false if an
  * amount is not finite or too large to compare. */
 bool diff_add_amounts(const struct diff_run *run, const struct kpi_metric *metric);
+
+/* Finds or makes the path of a stack's innermost function. NULL without memory. */
+kp_node *diff_function_of(const struct diff_run *run, const struct kpi_stack *stack);
+
+/* Adds the run's widths to the comparison's boxes, once its rows have been added. */
+void diff_add_boxes(const struct diff_run *run, const struct kpi_metric *metric);
 
 /* These two are diff_judge() for times and for amounts. */
 void diff_judge_times(struct diff_comparison *comparison);

@@ -197,7 +197,7 @@ static void show_outcome(struct kpi_report *report, const struct diff_comparison
                          const struct summary *summary) {
     double percent = comparison->limit * 100;
     bool is_of_times = diff_is_of_times(comparison);
-    if (comparison->is_gate && comparison->regressions > 0) {
+    if (diff_fails(comparison)) {
         kpi_printf(report,
                    is_of_times ? "regression: over %g%% slower" : "regression: a rise of over %g%%",
                    percent);
@@ -229,10 +229,13 @@ static void show_outcome(struct kpi_report *report, const struct diff_comparison
         kpi_puts(report, "any scope");
 }
 
-void diff_show_verdict(struct kpi_report *report, const struct diff_comparison *comparison) {
+void diff_show_cautions(struct kpi_report *report, const struct diff_comparison *comparison) {
     struct summary summary = summarise(comparison);
-    kpi_end_line(report);
     show_cautions(report, comparison, &summary);
+}
+
+void diff_show_outcome(struct kpi_report *report, const struct diff_comparison *comparison) {
+    struct summary summary = summarise(comparison);
     kpi_use_ink(report, KPI_BOLD);
     show_outcome(report, comparison, &summary);
     kpi_use_ink(report, KPI_PLAIN);

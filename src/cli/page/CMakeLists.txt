@@ -1,9 +1,7 @@
-file(GLOB styles CONFIGURE_DEPENDS styles/*.css)
-file(GLOB scripts CONFIGURE_DEPENDS scripts/*.js)
+file(GLOB parts CONFIGURE_DEPENDS styles/*.css scripts/*.js diff/*.css diff/*.html diff/*.js)
 add_custom_command(OUTPUT assets.c
-  COMMAND ${CMAKE_COMMAND} "-DSTYLES=${styles}" "-DSCRIPTS=${scripts}"
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS embed.cmake page.html main.js ${styles} ${scripts}
+  COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS embed.cmake page.html main.js ${parts}
   VERBATIM)
 
 add_library(kprof_page OBJECT assets.c call_trees.c calls.c
@@ -11,3 +9,4 @@ add_library(kprof_page OBJECT assets.c call_trees.c calls.c
   timeline.c)
 kprof_compile_as_library(kprof_page)
 target_sources(kprof_commands PRIVATE $<TARGET_OBJECTS:kprof_page>)
+target_sources(kprof_page PRIVATE diff/data.c)

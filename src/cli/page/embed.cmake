@@ -1,4 +1,4 @@
-# Writes assets.c: page.html with STYLES and SCRIPTS inside it, cut in two where the data goes.
+# Writes assets.c: each page with its styles and scripts inside it, cut in two where the data goes.
 cmake_minimum_required(VERSION 3.21)
 
 function(read_all result)
@@ -15,19 +15,50 @@ function(append_array name text)
   file(APPEND assets.c "const unsigned char ${name}[] = {${bytes}0};\n")
 endfunction()
 
-file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
-read_all(styles ${STYLES})
-# The modules become one, so their top-level names must differ. Only main.js uses another module
-# while it loads, so only its place matters.
-read_all(script ${SCRIPTS} ${CMAKE_CURRENT_LIST_DIR}/main.js)
-string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
+# Lists the modules that `main` needs, and then `main`. The modules become one, so their top-level
+# names must differ. Only a main.js uses another module while it loads, so only its place matters.
+function(list_modules result main)
+  set(unread ${main})
+  while(unread)
+    list(POP_FRONT unread path)
+    if(path IN_LIST found)
+      continue()
+    endif()
+    list(PREPEND found ${path})
+    cmake_path(GET path PARENT_PATH folder)
+    file(READ ${path} text)
+    string(REGEX MATCHALL "\nimport [^;]*" imports "${text}")
+    list(TRANSFORM imports REPLACE "^[^\"]*\"(.*)\"$" "\\1")
+    foreach(import IN LISTS imports)
+      cmake_path(ABSOLUTE_PATH import BASE_DIRECTORY ${folder} NORMALIZE)
+      list(APPEND unread ${import})
+    endforeach()
+  endwhile()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
 
-string(REPLACE "<!-- styles -->" "<style>${styles}</style>" page "${page}")
-string(REPLACE "<!-- script -->" "<script type=\"module\">${script}</script>" page "${page}")
-string(FIND "${page}" "<!-- data -->" cut)
-string(SUBSTRING "${page}" 0 ${cut} start)
-string(SUBSTRING "${page}" ${cut} -1 end)
+# `folder` has the page's main.js, and any styles of its own.
+function(append_page name page folder)
+  file(GLOB shared_styles ${CMAKE_CURRENT_LIST_DIR}/styles/*.css)
+  file(GLOB own_styles ${folder}/*.css)
+  read_all(styles ${shared_styles} ${own_styles})
+  list_modules(modules ${folder}/main.js)
+  read_all(script ${modules})
+  string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
+  string(REPLACE "<!-- styles -->" "<style>${styles}</style>" page "${page}")
+  string(REPLACE "<!-- script -->" "<script type=\"module\">${script}</script>" page "${page}")
+  string(FIND "${page}" "<!-- data -->" cut)
+  string(SUBSTRING "${page}" 0 ${cut} start)
+  string(SUBSTRING "${page}" ${cut} -1 end)
+  append_array(${name}_start "${start}")
+  append_array(${name}_end "${end}")
+endfunction()
 
 file(WRITE assets.c "#include \"cli/page/page.h\"\n")
-append_array(page_start "${start}")
-append_array(page_end "${end}")
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+append_page(page "${page}" ${CMAKE_CURRENT_LIST_DIR})
+
+# The page of a comparison has the same head, and so the same security policy.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/diff/body.html body)
+string(REGEX REPLACE "<body>.*</body>" "${body}" page "${page}")
+append_page(page_of_diff "${page}" ${CMAKE_CURRENT_LIST_DIR}/diff)

@@ -10,6 +10,7 @@
 
 /* The markup, styles and script, before and after the data. embed.cmake writes them. */
 extern const unsigned char page_start[], page_end[];
+extern const unsigned char page_of_diff_start[], page_of_diff_end[];
 
 /* Describes the metrics, and returns them. The list is in the report's scratch. */
 struct kpi_metric_list page_put_metrics(struct kpi_report *report);

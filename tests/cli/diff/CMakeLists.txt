@@ -1,5 +1,6 @@
 add_command_test(diff)
 add_command_test(diff_amounts)
+add_command_test(diff_output)
 
 add_executable(test_diff_simulation simulation.c)
 target_include_directories(test_diff_simulation PRIVATE

@@ -22,10 +22,9 @@ export function pageTest(title, name, body) {
     await page.goto(url);
     await drawn(page);
     await body();
-    deepEqual(
-      { complaints, requests: [...new Set(requests)] },
-      { complaints: [], requests: [url] },
-    );
+    // A reload asks for the page again.
+    const asked = [...new Set(requests.map((each) => each.split("#")[0]))];
+    deepEqual({ complaints, asked }, { complaints: [], asked: [url] });
   });
 }
 
