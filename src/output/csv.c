@@ -196,7 +196,8 @@ void kpi_csv_scope_rows(struct kpi_report *report, struct kpi_metric_list metric
     struct kpi_measure measure = report->measure;
     /* Without scopes, the file would have no rows for what its call stacks hold. */
     if (kpi_has_only_stacks(measure.tree)) {
-        const kp_profile *functions = kpi_stacks_by_function(report->scratch, measure.tree);
+        const kp_profile *functions =
+            measure.tree->stack_code->by_function(report->scratch, measure.tree);
         if (!functions)
             return;
         measure = kpi_measure(report->scratch, measure.metric, functions);

@@ -87,8 +87,8 @@ static void describe(const struct kpi_finding *finding, const char *name, size_t
         kpi_format(sentence, KPI_SENTENCE_SIZE, "%s waits for %.0f%% of its time", name,
                    100 * finding->figure);
     else if (finding->kind == KPI_DRIFT)
-        kpi_format(sentence, KPI_SENTENCE_SIZE, "%s slowed %.1f times from start to end", name,
-                   finding->figure);
+        kpi_format(sentence, KPI_SENTENCE_SIZE, "%s slowed %.*f times from start to end", name,
+                   finding->figure < 10, finding->figure);
     else if (finding->kind == KPI_STRAGGLER)
         describe_straggler(&finding->straggler, name, sentence);
     else

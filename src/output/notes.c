@@ -177,6 +177,13 @@ void kpi_show_footnotes(struct kpi_report *report) {
     }
 }
 
+static bool is_alone_of_its_kind(const kp_profile *profile, const struct kpi_diagnostic *one) {
+    for (const struct kpi_diagnostic *each = profile->diagnostics; each; each = each->next)
+        if (each != one && !strcmp(each->kind, one->kind))
+            return false;
+    return true;
+}
+
 void kpi_show_warnings(struct kpi_report *report) {
     bool is_first = true;
     for (const struct kpi_diagnostic *each = report->profile->diagnostics; each;
@@ -186,9 +193,11 @@ void kpi_show_warnings(struct kpi_report *report) {
         if (is_first)
             kpi_end_line(report);
         is_first = false;
-        kpi_puts(report, report->style.warnings_were_shown ? "the " : "");
+        bool kind_is_enough =
+            report->style.warnings_were_shown && is_alone_of_its_kind(report->profile, each);
+        kpi_puts(report, kind_is_enough ? "the " : "");
         kpi_show_text(report, kpi_text_of(each->kind));
-        if (report->style.warnings_were_shown) {
+        if (kind_is_enough) {
             kpi_printf(report, " warning applied %lld times", (long long)each->count);
         } else {
             if (each->count > 1)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/openmp_names.h"
 #include "profile/amounts.h"
 #include "profile/distrust.h"
 #include "profile/history.h"
@@ -185,6 +186,12 @@ static double median_of_three(const double *each) {
     return kpi_most(kpi_least(each[0], each[1]), kpi_least(kpi_most(each[0], each[1]), each[2]));
 }
 
+/* Such a scope only reflects how long other threads take. */
+static bool waits_for_team(const kp_node *node) {
+    return !strcmp(kp_node_name(node), KPI_OMP_BARRIER) ||
+           !strcmp(kp_node_name(node), KPI_OMP_TASKWAIT);
+}
+
 /* The last three slices must be slower than the first three, and 1% of the run must have been lost.
  * Noise only adds time, so the fastest slices at each end show whether the slowdown has lasted.
  * The finding goes to the innermost scope that has a quarter of the loss. */
@@ -197,7 +204,7 @@ static bool judge_drift(struct inquiry *inquiry, struct kpi_finding *finding) {
         if (slice->count > 0)
             means[count++] = (double)slice->total_ns / (double)slice->count;
     }
-    if (count < FEWEST_SLICES || node->stats.count / 2 < FEWEST_CALLS ||
+    if (count < FEWEST_SLICES || node->stats.count / 2 < FEWEST_CALLS || waits_for_team(node) ||
         kpi_distrust_of(node, inquiry->profile->run.scope_ns) & KPI_TOO_SHORT)
         return false;
     double first = means[0], last = means[count - 1], calls = (double)node->stats.count;

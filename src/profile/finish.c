@@ -9,7 +9,6 @@
 #include "profile/function_names.h"
 #include "profile/history.h"
 #include "profile/sensors.h"
-#include "profile/sources.h"
 #include "profile/stacks.h"
 #include "profile/timeline.h"
 #include "profile/weight.h"
@@ -159,7 +158,6 @@ kp_profile *kpi_profile_finish(kp_profile *profile) {
     double scope_ns = profile->run.scope_ns;
     kpi_name_functions(profile);
     kpi_stacks_finish(profile, &scratch);
-    kpi_sources_finish(profile, &scratch);
     finish_tree(profile, scope_ns, &scratch);
     kpi_profile_weigh(profile, NULL);
     if (profile->steps) {

@@ -3,7 +3,7 @@
 #include "profile/function_names.h"
 #include "profile/merge.h"
 #include "profile/slowest.h"
-#include "profile/sources.h"
+#include "profile/stacks.h"
 
 /* Recursion must count once, so this gives the fraction of a node's time that is not already in an
  * ancestor with the same name. Detached time is in no ancestor's. */
@@ -107,7 +107,8 @@ kp_profile *kpi_profile_flatten(const kp_profile *profile, bool by_level) {
     kpi_profile_set_run(flat, &profile->run);
     flat->flat = true;
     kpi_merge_amounts(flat, &flat->root, &profile->root);
-    kpi_merge_sources(flat, profile);
+    if (profile->stack_code)
+        profile->stack_code->merge_sources(flat, profile);
     kp_node **flat_of = kpi_allocate(flat->arena, profile->node_count * sizeof(kp_node *));
     kp_profile *functions = kpi_list_functions(profile, flat->arena);
     for (const kp_node *node = profile->root.next; node && flat_of; node = node->next) {

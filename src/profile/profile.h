@@ -142,6 +142,7 @@ struct kp_profile {
     struct kpi_set frames, stacks, texts; /* see stacks.h */
     struct kpi_set source_lines;          /* see sources.h */
     struct kpi_heap_history *heaps, *last_heap;
+    const struct kpi_stack_code *stack_code; /* NULL if it has none of those */
     struct kpi_diagnostic *diagnostics;
     struct kpi_highest *highest; /* by index, in a snapshot of the process; see amounts.h */
 };

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "base/sort.h"
+#include "profile/stacks.h"
 
 void kpi_add_source_line(kp_profile *profile, const struct kpi_source_line *line) {
     struct kpi_source_line key = {.number = line->number};
+    profile->stack_code = &kpi_stack_code;
     key.file = kpi_intern_text(profile->arena, &profile->texts, line->file);
     struct kpi_source_line *own = kpi_intern(profile->arena, &profile->source_lines, &key,
                                              offsetof(struct kpi_source_line, text), sizeof key);
@@ -20,6 +22,7 @@ void kpi_add_heap_history(kp_profile *profile, const struct kpi_heap_history *hi
     memcpy(copy, history, offsetof(struct kpi_heap_history, next));
     *(profile->heaps ? &profile->last_heap->next : &profile->heaps) = copy;
     profile->last_heap = copy;
+    profile->stack_code = &kpi_stack_code;
 }
 
 void kpi_merge_source_lines(kp_profile *into, const kp_profile *from) {

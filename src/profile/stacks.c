@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/sort.h"
 #include "profile/amounts.h"
+#include "profile/sources.h"
 #include "profile/usage.h"
 
 /* A stack has room only for the metrics that are on stacks. This counts those before `end`. */
@@ -50,7 +51,7 @@ bool kpi_has_only_stacks(const kp_profile *profile) {
     return profile->stacks.count > 0;
 }
 
-kp_profile *kpi_stacks_by_function(struct kpi_arena *arena, const kp_profile *profile) {
+static kp_profile *by_function(struct kpi_arena *arena, const kp_profile *profile) {
     kp_profile *tree = kpi_profile_new_in(arena);
     const struct kpi_stack *stack;
     for (size_t i = 0; tree && (stack = kpi_stack_at(profile, i)); i++) {
@@ -65,8 +66,6 @@ kp_profile *kpi_stacks_by_function(struct kpi_arena *arena, const kp_profile *pr
     }
     return tree && kpi_profile_finish_part(tree, profile) ? tree : NULL;
 }
-
-static const struct kpi_stack_code stack_code;
 
 static const char *name_of(kp_profile *profile, const struct kpi_frame *frame) {
     if (*frame->function)
@@ -89,7 +88,7 @@ struct kpi_frame *kpi_profile_frame(kp_profile *profile, const struct kpi_frame 
                                          offsetof(struct kpi_frame, name), sizeof key);
     if (frame && !frame->name) {
         frame->name = name_of(profile, frame);
-        frame->code = &stack_code;
+        frame->code = profile->stack_code = &kpi_stack_code;
     }
     return frame;
 }
@@ -211,6 +210,7 @@ static void finish(kp_profile *profile, struct kpi_arena *scratch) {
     for (uint32_t i = profile->stacks.count; i-- > 0;)
         link_stack(profile->stacks.items[i]);
     profile->root.listed |= profile->stacks.count > 0;
+    kpi_sources_finish(profile, scratch);
 }
 
 /* A node keeps a larger amount that it was given, as by a file whose stacks were filtered. */
@@ -239,14 +239,15 @@ static void derive(kp_profile *profile) {
     kpi_derive_amounts(profile);
 }
 
-static const struct kpi_stack_code stack_code = {combine, finish, derive};
+const struct kpi_stack_code kpi_stack_code = {combine, finish, derive, kpi_merge_sources,
+                                              by_function};
 
 void kpi_stacks_finish(kp_profile *profile, struct kpi_arena *scratch) {
-    if (profile->frames.count > 0)
-        kpi_frame_at(profile, 0)->code->finish(profile, scratch);
+    if (profile->stack_code)
+        profile->stack_code->finish(profile, scratch);
 }
 
 void kpi_derive_from_stacks(kp_profile *profile) {
     if (profile->stacks.count > 0)
-        kpi_frame_at(profile, 0)->code->derive(profile);
+        profile->stack_code->derive(profile);
 }

@@ -32,13 +32,20 @@ struct kpi_frame {
     uint32_t index; /* for kpi_frame_at() */
 };
 
-/* The core makes no stacks, and meets them only in profiles from elsewhere. So each frame brings
- * the code for them along, which keeps it out of the core. */
+/* The core makes no stacks, and meets them only in profiles from elsewhere. So such a profile and
+ * each of its frames bring the code for them and their sources along, which keeps it out of the
+ * core. */
 struct kpi_stack_code {
     void (*combine)(kp_profile *profile, kp_node *into, const kp_node *from, bool subtracts);
     void (*finish)(kp_profile *profile, struct kpi_arena *scratch);
     void (*derive)(kp_profile *profile);
+    void (*merge_sources)(kp_profile *into, const kp_profile *from);
+    /* A finished flat tree from `arena`, or NULL if that fails. It has a node for each name of an
+     * innermost frame, with the amounts that fell there and no calls. */
+    kp_profile *(*by_function)(struct kpi_arena *arena, const kp_profile *profile);
 };
+
+extern const struct kpi_stack_code kpi_stack_code;
 
 struct kpi_stack {
     kp_node *node;
@@ -84,10 +91,6 @@ static inline const struct kpi_stack *kpi_stack_at(const kp_profile *profile, si
 
 /* Whether a finished profile has call stacks but no scope, as that of a program without any. */
 bool kpi_has_only_stacks(const kp_profile *profile);
-
-/* A finished flat tree from `arena`, or NULL if that fails. It has a node for each name of an
- * innermost frame, with the amounts that fell there and no calls. */
-kp_profile *kpi_stacks_by_function(struct kpi_arena *arena, const kp_profile *profile);
 
 /* Finds or makes the frame of an unfinished profile that is like `wanted`, and copies its texts,
  * which may be NULL. */

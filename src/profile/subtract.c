@@ -5,7 +5,6 @@
 #include "profile/merge.h"
 #include "profile/sensors.h"
 #include "profile/slowest.h"
-#include "profile/sources.h"
 #include "profile/stacks.h"
 #include "profile/threads.h"
 
@@ -109,7 +108,8 @@ static kp_profile *copy_trees(const kp_profile *profile) {
     kpi_profile_set_run(copy, &profile->run);
     copy->flat = profile->flat;
     kpi_profile_merge(copy, profile);
-    kpi_merge_sources(copy, profile);
+    if (profile->stack_code)
+        profile->stack_code->merge_sources(copy, profile);
     if (profile->steps)
         kpi_profile_add_steps(copy);
     kpi_profile_merge(copy->steps, profile->steps);

@@ -11,6 +11,11 @@ CHILD = f"system={FAMILY} child=1"
 
 
 class Children(FamilyTest):
+    def test_each_destination_that_keeps_failing_is_named(self):
+        result = self.does("write=", "write=", output="/dev/full,new/")
+        for destination in "/dev/full", "new/":
+            self.assertRegex(result.stderr, rf'write_failed, \d times: [^\n]*"{destination}"')
+
     def test_the_first_process_has_the_name_whenever_it_records(self):
         for script in ["parent=1", CHILD, CHILD, CHILD], [CHILD, CHILD, CHILD, "parent=1"]:
             self.clear()

@@ -99,6 +99,16 @@ static void drift_counts_from_the_first_slice(void **state) {
     kp_profile_free(profile);
 }
 
+static void a_barrier_is_not_blamed_for_the_drift_of_other_threads(void **state) {
+    for (int i = 0; i < 1000; i++) {
+        KP_SCOPE("omp barrier");
+        advance(1e-6 + i * 2e-9);
+    }
+    kp_profile *profile = kp_snapshot();
+    assert_lacks(render(profile, "tree"), "slowed");
+    kp_profile_free(profile);
+}
+
 static void a_preempted_scope_is_not_blamed_beside_a_lock(void **state) {
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         const char *text =
@@ -168,6 +178,7 @@ int main(void) {
                                        TEST(a_short_burst_counts_if_it_recurs),
                                        TEST(an_injected_clock_has_no_pauses),
                                        TEST(drift_counts_from_the_first_slice),
+                                       TEST(a_barrier_is_not_blamed_for_the_drift_of_other_threads),
                                        TEST(a_preempted_scope_is_not_blamed_beside_a_lock),
                                        TEST(a_stall_is_explained_once),
                                        TEST(a_stall_stands_out_from_preemptions),
