@@ -87,21 +87,15 @@ static void end_thread(void *unused) {
     kpi_close_to_samples();
 }
 
-static void start(void) {
+bool kpi_start_mode(void) {
     const struct kpi_core *joined = kpx_join_run();
     if (!joined || pthread_key_create(&exit_key, end_thread) != 0)
-        return;
+        return false;
     kpx_start_unwinder();
     kpi_prepare_sample_clocks();
     core = joined;
     kpx_share_signal(SIGURG, take_sample);
-}
-
-bool kpi_follows_threads(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    KPI_SHIELD();
-    pthread_once(&once, start);
-    return core != NULL;
+    return true;
 }
 
 static void start_child(void) {

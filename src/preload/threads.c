@@ -10,6 +10,19 @@ struct task {
     void *argument;
 };
 
+static bool is_at_work;
+
+static void start(void) {
+    is_at_work = kpi_start_mode();
+}
+
+bool kpi_follows_threads(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    KPI_SHIELD();
+    pthread_once(&once, start);
+    return is_at_work;
+}
+
 /* The copy is mapped, since malloc would show in --heap. NULL if the mode is not at work. */
 static struct task *hand_over(struct task task) {
     struct task *mapped = kpi_follows_threads() ? kpi_map(sizeof task) : NULL;

@@ -173,10 +173,10 @@ static struct kpi_thread_list *map_list(void) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static void start(void) {
+bool kpi_start_mode(void) {
     const struct kpi_core *joined = kpx_join_run();
     if (!joined || pthread_key_create(&exit_key, end_thread) != 0)
-        return;
+        return false;
     list = map_list();
     kpx_start_unwinder();
     guide.recording = (uintptr_t)joined->recording;
@@ -186,13 +186,7 @@ static void start(void) {
     guide.root = (uintptr_t)&joined->recorder->paths.root;
     describe_process();
     core = joined;
-}
-
-bool kpi_follows_threads(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    KPI_SHIELD();
-    pthread_once(&once, start);
-    return core != NULL;
+    return true;
 }
 
 static void begin_main_thread(void) {

@@ -212,12 +212,17 @@ static void format_counter(struct kpi_report *report, const void *unused, const 
         kpi_format(*cells, sizeof *cells, "per second");
 }
 
-static void show_counters(struct kpi_report *report, void *const *rows, size_t count, size_t room) {
-    struct kpi_grid grid = grid_of("counter", rows, count, room);
-    grid.columns = 1;
+/* Counters and gauges are labelled alike, each with the scope that it is in. */
+static void show_leaves(struct kpi_report *report, struct kpi_grid grid, size_t columns,
+                        __typeof__(grid.format) format) {
+    grid.columns = columns;
     grid.label = show_counter;
-    grid.format = format_counter;
+    grid.format = format;
     kpi_show_grid(report, &grid);
+}
+
+static void show_counters(struct kpi_report *report, void *const *rows, size_t count, size_t room) {
+    show_leaves(report, grid_of("counter", rows, count, room), 1, format_counter);
 }
 
 struct top_section top_counters(struct kpi_report *report) {
@@ -238,11 +243,7 @@ static void format_gauge(struct kpi_report *report, const void *unused, const vo
 }
 
 static void show_gauges(struct kpi_report *report, void *const *rows, size_t count, size_t room) {
-    struct kpi_grid grid = grid_of("gauge", rows, count, room);
-    grid.columns = 2;
-    grid.label = show_counter;
-    grid.format = format_gauge;
-    kpi_show_grid(report, &grid);
+    show_leaves(report, grid_of("gauge", rows, count, room), 2, format_gauge);
 }
 
 struct top_section top_gauges(struct kpi_report *report) {

@@ -7,11 +7,16 @@
 #include "cli/messages.h"
 #include "profile/sum/sum.h"
 
+/* Frees the earlier sum. False if there is to be no new one: a single file needs none. */
+static bool start_anew(const struct top_watch *watch, kp_profile **earlier, struct kpi_sum *sum) {
+    kp_profile_free(*earlier);
+    *earlier = NULL;
+    return watch->count != 1 && kpi_sum_start(sum);
+}
+
 static void add_runs(struct top_watch *watch) {
     struct kpi_sum sum;
-    kp_profile_free(watch->run);
-    watch->run = NULL;
-    if (watch->count == 1 || !kpi_sum_start(&sum))
+    if (!start_anew(watch, &watch->run, &sum))
         return;
     for (size_t i = 0; i < watch->count; i++)
         kpi_sum_add(&sum, watch->files[i].latest);
@@ -22,9 +27,7 @@ static void add_runs(struct top_watch *watch) {
  * the sum is taken to cover their mean. */
 static void add_intervals(struct top_watch *watch) {
     struct kpi_sum sum;
-    kp_profile_free(watch->interval);
-    watch->interval = NULL;
-    if (watch->count == 1 || !kpi_sum_start(&sum))
+    if (!start_anew(watch, &watch->interval, &sum))
         return;
     bool is_over = top_all_are_over(watch);
     int64_t added = 0, wall_ns = 0;

@@ -18,30 +18,28 @@ static PyObject *call_with_label(void (*call)(const char *), PyObject *label) {
     Py_RETURN_NONE;
 }
 
-static PyObject *count(PyObject *module, PyObject *arguments, PyObject *keywords) {
-    (void)module;
-    static char *names[] = {"name", "amount", NULL};
+/* `format` takes a name and a number, which is 1 if the format lets it be left out. */
+static PyObject *call_with_number(void (*call)(const char *, double), const char *format,
+                                  char *keyword, PyObject *arguments, PyObject *keywords) {
+    char *names[] = {"name", keyword, NULL};
     PyObject *name;
-    double amount = 1;
+    double number = 1;
     const char *text;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "U|d:count", names, &name, &amount) ||
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, format, names, &name, &number) ||
         !(text = name_to_record(name)))
         return NULL;
-    kp_count(text, amount);
+    call(text, number);
     Py_RETURN_NONE;
+}
+
+static PyObject *count(PyObject *module, PyObject *arguments, PyObject *keywords) {
+    (void)module;
+    return call_with_number(kp_count, "U|d:count", "amount", arguments, keywords);
 }
 
 static PyObject *gauge(PyObject *module, PyObject *arguments, PyObject *keywords) {
     (void)module;
-    static char *names[] = {"name", "level", NULL};
-    PyObject *name;
-    double level;
-    const char *text;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "Ud:gauge", names, &name, &level) ||
-        !(text = name_to_record(name)))
-        return NULL;
-    kp_gauge(text, level);
-    Py_RETURN_NONE;
+    return call_with_number(kp_gauge, "Ud:gauge", "level", arguments, keywords);
 }
 
 static PyObject *tag(PyObject *module, PyObject *label) {

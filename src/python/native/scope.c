@@ -187,12 +187,15 @@ static PyObject *scope_decorate(PyObject *self, PyObject *arguments, PyObject *k
                : NULL;
 }
 
+static const char *maker_of(bool is_async) {
+    return is_async ? "named_profile_async" : "named_profile";
+}
+
 static PyObject *scope_reduce(PyObject *object, PyObject *unused) {
     (void)unused;
     const scope *self = (scope *)object;
     PyObject *module = PyImport_ImportModule("kprof._native");
-    const char *maker = self->is_async ? "named_profile_async" : "named_profile";
-    PyObject *make = module ? PyObject_GetAttrString(module, maker) : NULL;
+    PyObject *make = module ? PyObject_GetAttrString(module, maker_of(self->is_async)) : NULL;
     Py_XDECREF(module);
     return make ? Py_BuildValue("N(N)", make, str_of(self->site->name)) : NULL;
 }
@@ -202,20 +205,23 @@ static PyObject *named_scope(PyObject *name, bool is_async) {
     return site ? (PyObject *)new_scope(site, is_async) : NULL;
 }
 
+static inline PyObject *call_maker(bool is_async, PyObject *const *arguments, Py_ssize_t count,
+                                   PyObject *keywords) {
+    return LIKELY(count == 1 && !keywords)
+               ? named_scope(arguments[0], is_async)
+               : call_in_python(maker_of(is_async), NULL, arguments, (size_t)count, keywords);
+}
+
 static PyObject *named_profile(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
                                PyObject *keywords) {
     (void)module;
-    return LIKELY(count == 1 && !keywords)
-               ? named_scope(arguments[0], false)
-               : call_in_python("named_profile", NULL, arguments, (size_t)count, keywords);
+    return call_maker(false, arguments, count, keywords);
 }
 
 static PyObject *named_profile_async(PyObject *module, PyObject *const *arguments, Py_ssize_t count,
                                      PyObject *keywords) {
     (void)module;
-    return LIKELY(count == 1 && !keywords)
-               ? named_scope(arguments[0], true)
-               : call_in_python("named_profile_async", NULL, arguments, (size_t)count, keywords);
+    return call_maker(true, arguments, count, keywords);
 }
 
 static PyObject *function_scope(PyObject *module, PyObject *arguments) {
