@@ -115,10 +115,14 @@ static void name_members(struct kpi_report *report, struct top_groups groups, si
 
 void top_show_states(struct kpi_report *report, struct top_groups groups) {
     static const char *const states[] = {
-        [TOP_WAITING] = "not started",   [TOP_RUNNING] = "running",
-        [TOP_STOPPING] = "told to stop", [TOP_UNSEEN] = "killed or in a container",
-        [TOP_STALE] = "stale",           [TOP_ABANDONED] = "probably ended",
-        [TOP_GONE] = "ended early",      [TOP_FINISHED] = "exited",
+        [TOP_WAITING] = "not started",
+        [TOP_RUNNING] = "running",
+        [TOP_STOPPING] = "ending on a signal",
+        [TOP_UNSEEN] = "killed or in a container",
+        [TOP_STALE] = "stale",
+        [TOP_ABANDONED] = "probably ended",
+        [TOP_GONE] = "ended early",
+        [TOP_FINISHED] = "exited",
     };
     for (size_t i = 0; i < groups.count; i++) {
         const struct top_group *group = groups.each[i];

@@ -50,6 +50,8 @@ static void show_program(struct kpi_report *report, const struct top_follower *f
 
 static const char *describe_state(const struct top_follower *follower) {
     const struct kpi_run *run = &follower->latest->run;
+    if (kpi_crash_name(run->signal))
+        return "the program has crashed";
     switch (follower->state) {
     case TOP_STOPPING:
         return "the program was told to stop";

@@ -245,6 +245,7 @@ class Top(FollowingTest):
         for changes, words in [
                 ({"occasion": "exit"}, "has exited; data is 3 h old\nrates over the whole run"),
                 ({"occasion": "termination"}, "told to stop, and has ended"),
+                ({"occasion": "termination", "signal": 11}, "the program has crashed;"),
                 ({"occasion": "checkpoint"}, "stale: the program has ended"),
                 ({"host": "elsewhere"}, "stale: the program has probably ended"),
                 ({"merged": 2, "number": 0}, "a merged profile")]:
