@@ -64,6 +64,20 @@ class Tracer(Programs):
         self.assertGreater(len(ours), 12)
         self.assertEqual(json.loads((self.folder / "p.json").read_text())["diagnostics"], [])
 
+    def test_a_long_tree_gives_way_to_the_busiest_functions(self):
+        def report(functions, *options, before=""):
+            source = before + "".join(f"def f{i}(): pass\nf{i}()\n" for i in range(functions))
+            source += "def slow(): __import__('time').sleep(0.02)\nslow()"
+            return self.python("-m", "kprof", *options, self.save(source)).stderr
+
+        short = report(300)
+        self.assertRegex(short, r"\nslow +1 ")
+        self.assertIn("and 277 more in `--view flat`; `--view tree` shows all 302 paths", short)
+        self.assertLess(short.count("\n"), 45)
+        for whole in (report(100), report(300, "--view", "tree"),
+                      report(300, before="import kprof\nkprof.set_option('view', 'tree')\n")):
+            self.assertEqual((whole.count(" f99 "), whole.count("--view")), (1, 0))
+
     def test_all_threads_and_workers(self):
         self.trace("""
             import multiprocessing, threading

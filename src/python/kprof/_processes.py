@@ -42,6 +42,10 @@ def pass_on_option(name: str, value: bytes) -> None:
     _pass_on()
 
 
+def options_set() -> list[str]:
+    return list(_heritage.options)
+
+
 def pass_on_tracer(include: list[str], exclude: list[str]) -> None:
     _heritage.patterns = include, exclude
     _pass_on()

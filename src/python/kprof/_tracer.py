@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from types import CodeType
 from typing import Any
 
-from . import _cost, _native, _processes
+from . import _cost, _native, _processes, _summary
 
 _OWN_FILES = os.path.dirname(__file__) + os.sep
 # Tracebacks leave out these frames too. They would put six levels around every import.
@@ -81,6 +81,7 @@ def _monitor(monitoring: Any) -> None:
 def start(include: list[str], exclude: list[str]) -> None:
     """Trace this thread, later threads and the workers of multiprocessing, until exit."""
     _processes.pass_on_tracer(include, exclude)
+    atexit.register(_summary.print_if_tree_is_long)
     atexit.register(_native.stop_tracer)
     untraced_ns = _cost.of_one(_call_empty)
     monitoring = getattr(sys, "monitoring", None)
