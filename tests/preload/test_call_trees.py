@@ -15,6 +15,9 @@ FRAMES = {
     "msort": {"object": LIBC, "file": "./stdlib/msort.c", "line": 44},
     "memcmp": {"object": LIBC},
     "read": {"object": LIBC},
+    "clone3": {"object": LIBC},
+    "start_thread": {"object": LIBC},
+    "pool_spin": {"object": "/usr/lib/libpool.so"},
     "push_back": {"object": "/app", "file": "/usr/include/c++/12/vector", "line": 7,
                   "kind": "inlined"},
 }
@@ -82,6 +85,20 @@ class CallTrees(CommandTest):
   those under 0.5% are hidden; `--view top-down` and `bottom-up` have more
   9.8% is under (unknown callers): those stacks are too deep, or could not be unwound
 """, self.report())
+
+    def test_a_librarys_thread_begins_in_the_library(self):
+        self.save("p.json", profile((0, "clone3 start_thread pool_spin", cpu(70)),
+                                    (0, "clone3 start_thread pool_spin read", cpu(30))))
+        self.assertEqual(self.rows()[2:4], ["100 ms 100.0% 70.0 ms pool_spin libpool.so",
+                                            "30.0 ms 30.0% 30.0 ms read libc.so.6"])
+
+    def test_a_line_names_its_file_once(self):
+        namesake = profile((0, "fill@9", cpu(70)))
+        namesake["frames"][0]["function"] = "fill in a.c"
+        self.save("p.json", namesake)
+        self.assertEqual(self.rows("-v", "lines")[2:5], [
+            "70 70.0 ms 100.0% a.c:9 in fill", "samples cpu % function",
+            "70 70.0 ms 100.0% fill in a.c"])
 
     def test_lines_are_the_users_and_functions_are_where_it_ran(self):
         self.assertEqual(self.rows("-v", "lines")[2:10], [

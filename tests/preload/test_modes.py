@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 from harness import Profile, environment, main, wait_until
 from subjects import ModeTest, by_chance, calls_under, figures, program
@@ -27,6 +28,17 @@ class Modes(ModeTest):
             self.assertNotIn("counters", {**inner, **busy})
             self.assertEqual([line for line in self.result.stderr.splitlines()
                               if "perf_event_open" not in line], [])
+
+    def test_a_program_without_libkprof_is_pointed_to_the_modes(self):
+        self.assertRegex(self.kprof("run", program("restricted"), "refused", "/bin/true").stderr,
+                         r"^kprof: \S+ is not linked with libkprof; `kprof run --lines`.*\n$")
+        for name in "mixed", "mixed_with_static_core":
+            self.assertNotIn("not linked", self.kprof("run", program(name), "nests").stderr)
+
+    def test_a_python_script_is_pointed_to_the_package(self):
+        error = self.kprof("run", "--heap", "-o", "p.json", sys.executable, "-Sc", "").stderr
+        self.assertIn("`python -m kprof SCRIPT`", error)
+        self.assertNotIn("build it with -g", self.kprof("run", "--heap", "ls").stderr)
 
     def test_warnings_have_names(self):
         self.profile(["--functions"], "mixed", "leaves_one_open")

@@ -87,6 +87,17 @@ class Names(ModeTest):
                              [["main", f"start_{size}", f"fill in {name}"]
                               for size, name in enumerate(files, 1001)], flags)
 
+    def test_a_version_does_not_count_against_a_public_name(self):
+        (self.folder / "lib.c").write_text(
+            "#include <stdlib.h>\nvoid *__grab(void) { return malloc(1001); }\n"
+            '__asm__(".symver __grab, grab@@VERSION_1");\n')
+        (self.folder / "lib.map").write_text("VERSION_1 { global: grab; local: *; };")
+        (self.folder / "main.c").write_text("void *grab(void);\nint main(void) { return !grab(); }")
+        self.tool(CC, "-g", "-shared", "-fPIC", "-Wl,--version-script=lib.map", "lib.c", "-o",
+                  "lib.so")
+        self.tool(CC, "-g", "main.c", "./lib.so", "-o", "app")
+        self.assertIn("grab", [frame.get("function") for frame in self.run_app("--heap")["frames"]])
+
     def test_instrumented_namesakes_stay_apart(self):
         (self.folder / "shared.h").write_text("static inline void shared(void) {}\n")
         for name in "one", "two":

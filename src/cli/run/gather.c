@@ -1,5 +1,6 @@
 #include "cli/run/gather.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,7 +79,10 @@ static void warn_of_objects(struct cli_draft *draft) {
     for (uint32_t i = 0; i < draft->objects.count; i++) {
         const char *object = draft->objects.items[i];
         enum cli_lack lack = cli_lack_of(object);
-        if (lack != CLI_LACKS_NOTHING)
+        if (lack != CLI_LACKS_NOTHING && lack != CLI_LACKS_FILE && cli_is_system_program(object))
+            cli_draft_warn(draft, "no_debug_info",
+                           "%s is stripped: install its package of debug symbols", object);
+        else if (lack != CLI_LACKS_NOTHING)
             cli_draft_warn(draft, "no_debug_info", "%s %s", object, lacks[lack]);
     }
 }
@@ -177,6 +181,12 @@ static bool runs_only_system_code(const kp_profile *profile) {
     return !kp_profile_first(profile);
 }
 
+static bool is_python(const struct kpi_tally *tally) {
+    char path[sizeof tally->executable];
+    snprintf(path, sizeof path, "%.*s", (int)sizeof path - 1, tally->executable);
+    return fnmatch("python[0-9]*", basename(path), 0) == 0;
+}
+
 struct cli_process cli_gather(const char *folder, const struct cli_entry *entry) {
     KPI_SCRATCH(scratch);
     char path[PATH_MAX];
@@ -224,6 +234,8 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
     process.has_found[CLI_NVTX] = tally && tally->has_ranges;
     process.is_system = process.profile && tally && cli_is_system_program(tally->executable) &&
                         runs_only_system_code(process.profile);
+    process.is_bare_python = process.profile && kpi_frame_at(process.profile, 0) &&
+                             !kp_profile_first(process.profile) && tally && is_python(tally);
     struct kpi_membership member = tally ? tally->member : kpi_membership();
     process.has_fellow_ranks = kpi_has_fellow_ranks(member.rank, member.launch) ||
                                (process.profile && (process.profile->run.rank > 0 ||

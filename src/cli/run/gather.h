@@ -19,6 +19,7 @@ struct cli_process {
     bool has_lost_calls; /* it had functions or ranges, and has not written them */
     bool is_forked;      /* it is a copy of another, and has neither called exec nor inherited */
     bool is_system;      /* all its figures are of the system's code, as a shell's are */
+    bool is_bare_python; /* an interpreter without scopes, whose stacks have only its C code */
     bool yields;         /* it looks like a wrapper, so another may have the output's name */
 };
 

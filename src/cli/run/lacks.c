@@ -56,6 +56,9 @@ static void explain_modes(const struct cli_reports *reports) {
         cli_note("only the system's programs were seen: if %s starts one of yours, that is static "
                  "or set-uid, or gets no LD_PRELOAD; give it to `kprof run` itself",
                  reports->program);
+    if (reports->is_bare_python)
+        cli_note("these stacks have the interpreter's C functions; `python -m kprof SCRIPT` times "
+                 "the script's own");
     if (reports->has_lost_calls && !reports->has_exited)
         cli_note("%s ended before it could write its calls and times, as with SIGKILL: add "
                  "--checkpoint 1s",

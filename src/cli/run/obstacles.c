@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
+#include "cli/system_code.h"
+
 static bool is_executable(const char *path, struct stat *status) {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
 }
@@ -26,6 +29,18 @@ static bool find(const char *program, char path[PATH_MAX], struct stat *status) 
         folders = folders[length] ? folders + length + 1 : NULL;
     }
     return false;
+}
+
+/* NULL if it cannot be read, which libelf's functions accept. */
+static Elf *open_program(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    elf_cntl(elf, ELF_C_FDREAD);
+    close(fd);
+    return elf;
 }
 
 /* NULL for a static program. */
@@ -84,13 +99,34 @@ const char *cli_obstacle_to_preloading(const char *program, bool is_for_mode) {
         (status.st_mode & S_ISGID && status.st_gid != getgid()))
         return "it is set-uid or set-gid, so the loader ignores preloaded libraries; profile a "
                "copy without that bit";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = open_program(path);
     const char *obstacle = obstacle_in(elf, is_for_mode);
     elf_end(elf);
-    close(fd);
     return obstacle;
+}
+
+/* A stripped program still has the names of the options, or that of the shared library. */
+static bool may_get_libkprof(Elf *elf) {
+    static const char *const signs[] = {"libkprof", "KPROF_", "dlopen"};
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr head;
+        bool is_text = gelf_getshdr(section, &head) &&
+                       (head.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) == SHF_ALLOC;
+        const Elf_Data *data = is_text ? elf_rawdata(section, NULL) : NULL;
+        for (size_t i = 0; data && data->d_buf && i < KPI_LENGTH(signs); i++)
+            if (memmem(data->d_buf, data->d_size, signs[i], strlen(signs[i])))
+                return true;
+    }
+    return false;
+}
+
+bool cli_lacks_libkprof(const char *program) {
+    char path[PATH_MAX];
+    struct stat status;
+    if (!find(program, path, &status) || cli_is_system_program(path))
+        return false;
+    Elf *elf = open_program(path);
+    bool lacks_it = elf_kind(elf) == ELF_K_ELF && !may_get_libkprof(elf);
+    elf_end(elf);
+    return lacks_it;
 }

@@ -68,9 +68,11 @@ bool cli_has_new_output(void) {
 }
 
 void cli_explain_no_output(const char *program) {
-    cli_note("%s has left no profile. Unless a message above says why, it is not linked with "
-             "libkprof, recorded nothing, or ended unseen, as by SIGKILL, which needs --checkpoint",
-             program);
+    cli_note(
+        "%s has left no profile. Unless a message above says why, it is not linked with "
+        "libkprof (try --lines), recorded nothing, or ended unseen, as by SIGKILL, which needs "
+        "--checkpoint",
+        program);
 }
 
 void cli_tell_of_stale_output(void) {

@@ -114,6 +114,7 @@ static void note_findings(struct cli_reports *reports, const struct cli_process 
     reports->has_own_process |= has_joined && !process->is_system;
     if (is_the_program(reports, process->entry)) {
         reports->has_tally = process->has_tally;
+        reports->is_bare_python = process->is_bare_python;
         reports->has_exited = process->has_exited;
         reports->has_lost_calls = process->has_lost_calls;
     }

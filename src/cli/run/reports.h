@@ -13,6 +13,7 @@ struct cli_reports {
     bool has_found[CLI_MODES];
     bool was_asked; /* the program has asked whether a function is wanted */
     bool has_joined, has_own_program;
+    bool is_bare_python;                        /* of the program itself */
     bool has_own_process;                       /* even one with nothing to report */
     bool has_tally, has_exited, has_lost_calls; /* these three are of the program itself */
     struct cli_names names;

@@ -12,3 +12,8 @@ const char *cli_obstacle_to_preloading(const char *program, bool is_for_mode) {
     (void)program, (void)is_for_mode;
     return NULL;
 }
+
+bool cli_lacks_libkprof(const char *program) {
+    (void)program;
+    return false;
+}

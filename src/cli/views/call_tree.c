@@ -62,6 +62,7 @@ struct place {
     const char *name;         /* These two are of the branch, if that is a function. */
     struct cli_branch *parent;
     bool is_in_system;
+    const char *starter; /* the object of the outermost frame, while all frames are in that */
 };
 
 static struct place step(struct grower *grower, struct place from, const struct kpi_frame *frame,
@@ -76,12 +77,19 @@ static struct place step(struct grower *grower, struct place from, const struct 
     if (is_system && from.is_in_system && !from.start)
         return from;
     struct cli_branch *parent = from.branch;
-    if (!is_system && from.start)
+    /* A library's own thread begins where the C library has handed over to it. */
+    bool is_starting =
+        from.branch == from.start || (from.starter && !strcmp(frame->object, from.starter));
+    if (from.start && (!is_system || (from.starter && !is_starting)))
         parent = from.start;
     else if (from.name == frame->name)
         parent = from.parent;
     return (struct place){function_under(grower, parent, frame, amount),
-                          is_system ? from.start : NULL, frame->name, parent, is_system};
+                          is_system ? from.start : NULL,
+                          frame->name,
+                          parent,
+                          is_system,
+                          is_system && is_starting ? frame->object : NULL};
 }
 
 static void add_scopes_stacks(struct grower *grower, const kp_node *scope, struct place *places,

@@ -249,6 +249,16 @@ struct cli_frame_label cli_label_frame(const struct kpi_frame *frame) {
                   : (struct cli_frame_label){frame->name, ""};
 }
 
+/* After "reader.c:12 in", the function "parse in reader.c" need not name its file again. */
+static const char *without_place(struct kpi_report *report, struct cli_frame_label label) {
+    const char *in = strstr(label.function, " in ");
+    const char *name =
+        in && !strcmp(in + strlen(" in "), label.place)
+            ? kpi_copy_text(report->scratch, label.function, (size_t)(in - label.function))
+            : NULL;
+    return name ? name : label.function;
+}
+
 static void show_frame(struct kpi_report *report, const struct kpi_frame *frame, size_t room) {
     size_t end = report->column + room;
     struct cli_frame_label label = cli_label_frame(frame);
@@ -258,7 +268,8 @@ static void show_frame(struct kpi_report *report, const struct kpi_frame *frame,
     if (*label.function) {
         kpi_puts(report, " in ");
         size_t left = end > report->column ? end - report->column : 0;
-        cli_show_shortened(report, label.function, left < WIDEST_NAME ? left : WIDEST_NAME);
+        cli_show_shortened(report, without_place(report, label),
+                           left < WIDEST_NAME ? left : WIDEST_NAME);
     }
 }
 

@@ -90,7 +90,8 @@ static uint64_t target_of_jump(const struct cli_object *object, uint64_t start, 
 }
 
 /* An undefined symbol counts too if it has an address, which is a stub's for a library function.
- * Of two names for one function, such as __libc_malloc and malloc, the shorter is taken. */
+ * Of two names for one function, such as __libc_malloc and malloc, the shorter is taken, whatever
+ * version follows it. */
 static void read_symbols(struct cli_object *object) {
     bool is_vdso = !strcmp(object->path, VDSO);
     for (int i = 0, count = dwfl_module_getsymtab(object->module); i < count; i++) {
@@ -101,7 +102,7 @@ static void read_symbols(struct cli_object *object) {
         if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_value)
             continue;
         struct cli_range range = {start, start + (symbol.st_size ? symbol.st_size : 1),
-                                  (uint32_t)strlen(name), (void *)name};
+                                  (uint32_t)strcspn(name, "@"), (void *)name};
         cli_add_range(&object->symbols, range);
         object->has_own_symbols |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
         range.start = is_vdso ? target_of_jump(object, start, symbol.st_size) : 0;
