@@ -62,6 +62,8 @@ static void act(const char *verb, const char *object) {
         CHECK(kp_set_option("output", object) == 0);
     else if (!strcmp(verb, "write"))
         CHECK(kp_write(*object ? object : NULL) == 0);
+    else if (!strcmp(verb, "fail_to_write"))
+        CHECK(kp_write(NULL) < 0);
     else if (!strcmp(verb, "await"))
         wait_for_file(object);
     else if (!strcmp(verb, "touch"))

@@ -12,7 +12,8 @@ CHILD = f"system={FAMILY} child=1"
 
 class Children(FamilyTest):
     def test_each_destination_that_keeps_failing_is_named(self):
-        result = self.does("write=", "write=", output="/dev/full,new/")
+        result = self.does("begin=a", "end=a", "fail_to_write=", "fail_to_write=",
+                           output="/dev/full,new/")
         for destination in "/dev/full", "new/":
             self.assertRegex(result.stderr, rf'write_failed, \d times: [^\n]*"{destination}"')
 
