@@ -18,7 +18,8 @@ struct losses {
     const kp_profile *profile;
     int64_t calls[ORIGINS]; /* finished, but on no track */
     int64_t threads_whole_ns;
-    bool is_untraced[KPI_MOST_SLICES]; /* Calls ended in this slice of history, and none is kept. */
+    /* By slice of history, whether any call ended in it, and whether any of those is kept. */
+    bool has_calls[KPI_MOST_SLICES], has_events[KPI_MOST_SLICES];
 };
 
 static enum origin origin_of(const struct kpi_track *track) {
@@ -77,7 +78,7 @@ static void count_calls(struct losses *losses) {
         if (node->device)
             calls[DEVICES] = kpi_add(calls[DEVICES], node->device->stats.count);
         for (size_t i = 0; node->history && !node->added_calls && i < profile->slice_count; i++)
-            losses->is_untraced[i] |= kpi_slice_at(node->history, i).count > 0;
+            losses->has_calls[i] |= kpi_slice_at(node->history, i).count > 0;
     }
     for (const kp_node *step = kp_profile_first(profile->steps); step; step = step->next)
         calls[STEPS] = kpi_add(calls[STEPS], step->stats.count);
@@ -95,7 +96,7 @@ static void discount_track(struct losses *losses, const struct kpi_track *track)
         const struct kpi_event *event = &track->events[i];
         int64_t slice = (event->start_ns + event->duration_ns) / profile->slice_ns;
         if ((origin == THREADS || origin == SPANS) && !event->open && slice < KPI_MOST_SLICES)
-            losses->is_untraced[slice] = false;
+            losses->has_events[slice] = true;
     }
 }
 
@@ -118,9 +119,12 @@ static void add_gaps(struct page_table *gaps, const struct losses *losses,
     if (origin == STEPS || profile->run.merged > 1)
         return;
     double slice_ns = (double)profile->slice_ns;
-    for (size_t i = 0; i < profile->slice_count; i++)
-        if (losses->is_untraced[i] && (double)i * slice_ns >= (double)whole_ns)
+    bool is_off = false;
+    for (size_t i = 0; i < profile->slice_count; i++) {
+        is_off = !losses->has_events[i] && (is_off || losses->has_calls[i]);
+        if (is_off && (double)i * slice_ns >= (double)whole_ns)
             add_gap(gaps, id, (double)i * slice_ns, (double)(i + 1) * slice_ns);
+    }
 }
 
 static void put_gaps(struct kpi_report *report) {

@@ -135,6 +135,13 @@ pageTest("steps, spans and streams are hatched where they lost calls", "rings", 
   deepEqual(await Promise.all([33, 69, 105, 141].map(isHatched)), [false, false, false, false]);
 });
 
+pageTest("so is a time in which tracing was off", "paused", async () => {
+  await follow("tab=Timeline&time=60000000..70000000");
+  equal(await isHatched(56), true);
+  await follow("tab=Timeline&time=90000000..90400000");
+  equal(await isHatched(56), false);
+});
+
 pageTest("the search steps through its matches, and shows the thinnest", "needles", async () => {
   await press("/", "n", "e", "e");
   equal(await tally(), "2 matches");

@@ -41,6 +41,10 @@ class Place(PageTest):
         self.record("rings.json", [[mark("step"), span_begin(0, "job"),
                                     on_device("gemm", 500 * US, MS), span_end(0)]
                                    for _ in range(40)], begin("open"), MS, KPROF_TRACE="10")
+        paused = self.record("paused.json", requests(), KPROF_TRACE="1000")
+        track = paused["timeline"]["tracks"][0]
+        track["events"] = [each for each in track["events"] if not 50 * MS <= each[1] < 80 * MS]
+        self.save("paused.json", paused)
         self.record("needles.json", needles(), KPROF_TRACE="100")
         self.save("threads.json", many_threads(250))
         warnings = {"sensor": "no meter", "unmatched_end": MARKUP, "bad_option": "typo",
@@ -66,7 +70,7 @@ class Place(PageTest):
             shutil.copy(FIXTURES / f"version-{fixture}.json", self.folder / f"{name}.json")
         self.kprof("export", "lines.json", "-o", "lines-by-calls.html", "--metric", "calls")
         self.use_in_chromium("place.test.mjs", " ".join(
-            ["ring rings needles threads warned stopped kernels energy", *fixtures]))
+            ["ring rings paused needles threads warned stopped kernels energy", *fixtures]))
 
 
 if __name__ == "__main__":

@@ -152,7 +152,8 @@ export class TimelineCanvas {
       const [left, right] = this.#edges(start, end);
       pen.save();
       pen.beginPath();
-      pen.rect(left, y - 1, right - left, TIMELINE.lane);
+      // It reaches below the last lane, where no call can cover it.
+      pen.rect(left, y - 1, right - left, TIMELINE.lane + (isLast ? 6 : 0));
       pen.clip();
       pen.beginPath();
       // The lines lie on one grid, so that those of neighbouring lanes and gaps join.
