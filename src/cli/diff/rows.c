@@ -179,8 +179,8 @@ void diff_show_rows(struct kpi_report *report, const struct diff_comparison *com
     bool is_crowd = shown < count && comparison->metric->sample_count;
     if (shown < count)
         kpi_sort(report->scratch, rows, count, is_more_important, comparison);
-    if (is_crowd)
-        shown = put_unjudged_last(comparison, rows, shown);
+    size_t judged = is_crowd ? put_unjudged_last(comparison, rows, count) : count;
+    shown = judged < shown ? judged : shown;
     kpi_sort(report->scratch, rows, shown, is_crowd ? diff_is_more_telling : has_larger_effect,
              comparison);
     kpi_show_grid(report, &(struct kpi_grid){.heading = "scope",

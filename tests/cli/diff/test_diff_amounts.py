@@ -241,6 +241,22 @@ class Exact(AmountTest):
         self.gate("heap-live", checkpoint(1000, 20), checkpoint(1049, 10), 0)
         self.assertEqual(self.verdict, CLEAR)
 
+    def test_changes_lead_a_crowd_of_sampled_functions(self):
+        def run(side):
+            rare = {f"rare{i}": 1 + 6 * (i % 2 == side) for i in range(40)}
+            return sampled(main=400 + 40 * side, small=20 - 20 * side, **rare)
+
+        self.compare(None, [run(0)], [run(1)])
+        self.assertEqual([line.split()[0] for line in self.text.splitlines()[3:7]],
+                         ["small", "main", "(whole", "and"], self.text)
+        self.assertIn("and 40 more, of which 0 changed", self.text)
+
+    def test_nameless_code_is_matched_across_folders(self):
+        old, new = (on_stacks({(("object", f"/{build}/libz.so"), ("offset", 1)): 8})
+                    for build in "ab")
+        self.compare(None, [old], [new])
+        self.assertEqual(self.rows["libz.so"], "0 B 8 B 8 B 0% no change")
+
     def test_a_function_has_one_row_for_all_its_lines_and_callers(self):
         old = {"main walk walk alloc": 600, "main walk": 100, "main alloc": 300}
         self.gate("heap-bytes", on_stacks(old), on_stacks({**old, "main walk walk": 50}), 1)

@@ -1,14 +1,24 @@
-// The system's Chromium, for the tests and the benchmark.
+// The system's browsers, for the tests and the benchmark. PAGE_BROWSER=firefox-esr picks Firefox.
 import { execSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const VIEWPORT = { width: 1280, height: 800 };
 
-/** @param {string} program */
-export const pathOf = (program) => execSync(`command -v ${program}`, { encoding: "utf8" }).trim();
+const pathOf = (program) => execSync(`command -v ${program}`, { encoding: "utf8" }).trim();
 
-/** The shell has the browser's engine without its windows, which take half the time of a load. */
+/** From 1.65 on, playwright-core sends a command of WebDriver BiDi that Firefox 153 lacks. */
+function launchFirefox() {
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath: pathOf("firefox-esr"),
+    // Without names, none of its own services can be reached.
+    firefoxUserPrefs: { "network.dns.disabled": true },
+  });
+}
+
 export function launch() {
+  if (process.env.PAGE_BROWSER === "firefox-esr") return launchFirefox();
+  // The shell has the browser's engine without its windows, which take half the time of a load.
   return chromium.launch({ executablePath: pathOf("chromium-headless-shell") });
 }
 

@@ -1,5 +1,6 @@
 """Exports the pages of exact profiles, for a *.test.mjs to use in a browser."""
 
+import os
 import pathlib
 import shutil
 import subprocess
@@ -23,11 +24,15 @@ class PageTest(CommandTest):
         text = self.kprof("report", f"{profile}.json", "--view", view, *flags).stdout
         (self.folder / f"{name}.txt").write_text(text, encoding="utf-8")
 
-    def use_in_chromium(self, script, profiles):
+    def use_in_chromium(self, script, profiles, **variables):
         for name in profiles.split():
             self.kprof("export", f"{name}.json", "-o", f"{name}.html")
-        result = subprocess.run(["node", HERE / script], cwd=self.folder, check=False)
+        result = subprocess.run(["node", HERE / script], cwd=self.folder, check=False,
+                                env={**os.environ, **variables})
         self.assertEqual(result.returncode, 0)
+
+    def use_in_firefox(self, script, profiles):
+        self.use_in_chromium(script, profiles, PAGE_BROWSER="firefox-esr")
 
 
 def main(browser="chromium-headless-shell"):

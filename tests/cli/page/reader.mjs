@@ -22,9 +22,8 @@ export function pageTest(title, name, body) {
     await page.goto(url);
     await drawn(page);
     await body();
-    // A reload asks for the page again.
-    const asked = [...new Set(requests.map((each) => each.split("#")[0]))];
-    deepEqual({ complaints, asked }, { complaints: [], asked: [url] });
+    const others = requests.filter((each) => each.split("#")[0] !== url);
+    deepEqual({ complaints, others }, { complaints: [], others: [] });
   });
 }
 

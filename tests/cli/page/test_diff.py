@@ -1,7 +1,7 @@
 """The comparisons for diff.test.mjs, each as a page and as text."""
 
-from command import MS, ODD_NAMES, US, count, scope, write
-from pages import MARKUP, PageTest, by_hand, main
+from command import MS, ODD_NAMES, US, count, on_device, scope, write
+from pages import FIXTURES, MARKUP, PageTest, by_hand, main
 
 
 def solver(solve_ms, io_calls, only, drift=1.0):
@@ -21,7 +21,7 @@ def on_stacks(amounts, figures, nodes=()):
          **figures(amount)} for stack, amount in amounts.items()])
 
 
-class ComparisonTest(PageTest):
+class Diff(PageTest):
     def compare(self, name, *arguments, status=0):
         text = self.kprof("diff", *arguments, "--all", "-o", f"{name}.html", status=status).stdout
         (self.folder / f"{name}.txt").write_text(text, encoding="utf-8")
@@ -31,8 +31,6 @@ class ComparisonTest(PageTest):
         self.record("new.json", solver(10, 45, "check", drift=1.02))
         self.compare("times", "old.json", "new.json", "--fail-above", "10%", status=1)
 
-
-class Diff(ComparisonTest):
     def compare_stacks(self):
         for side, leak in ("old", 1000), ("new", 4000):
             self.save(f"heap-{side}.json", on_stacks(
@@ -60,6 +58,16 @@ class Diff(ComparisonTest):
         self.compare("odd", f"{MARKUP.replace('/', '')}.json", "odd.json")
         self.save("nothing.json", on_stacks({"main": 0}, lambda size: {"heap_bytes": size}))
         self.compare("nothing", "nothing.json", "nothing.json", "--metric", "heap-bytes")
+        for side, us in ("old", 100), ("new", 300):
+            self.record(f"gpu-{side}.json",
+                        scope("host", MS), [scope("step", on_device("gemm", us * US, US))] * 30)
+        self.compare("device", "gpu-old.json", "gpu-new.json", "--metric", "device")
+        server = self.load(FIXTURES / "version-2-server.json")
+        self.save("server.json", {**server, "pid": 1})
+        for node in server["nodes"]:
+            node.pop("slowest", None)
+        self.save("calm.json", server)
+        self.compare("findings", "calm.json", "server.json")
         self.use_in_chromium("diff.test.mjs", "")
 
 
