@@ -240,6 +240,7 @@ for (const [name, title] of Object.entries({
 }))
   pageTest(`the page opens on what was measured: ${name}`, name, async () => {
     equal(await tab(), title);
+    if (title === "Kernels") equal(await chosen(), "saxpy");
     equal(page.url(), pathToFileURL(`${name}.html`).href);
   });
 

@@ -1,11 +1,12 @@
 // Where the page opens: on what was measured, and on the scope of the first finding.
 import { profile } from "./data.js";
+import { placesOf } from "./details.js";
 import { readFindings } from "./findings.js";
 import { readCourse } from "./header.js";
 import { figureOf } from "./metrics.js";
 import { hasPlaces } from "./places.js";
 import { hasCallTree } from "./tab-stacks.js";
-import { rowCount } from "./tables.js";
+import { readColumns, rowCount } from "./tables.js";
 
 /** @import { Metric } from "./metrics.js" */
 
@@ -28,6 +29,14 @@ function suitableTabs(metric) {
   return [hasKernels ? "Kernels" : "", hasEnergy || profile.scopes.length === 1 ? "Energy" : ""];
 }
 
+/** The largest scope with the name in the first row of the Kernels tab. */
+function heaviestKernel() {
+  const metric = profile.metrics.filter(({ isTimed }) => isTimed).at(-1);
+  /** @type {import("./tables.js").Columns<{node: number}>} */
+  const { node } = readColumns("kernels");
+  return placesOf(profile.names[node[0]], metric)[0];
+}
+
 /** @param {string[]} titles Of the profile's tabs. */
 export function openingState(titles) {
   const { metrics, scopes } = profile;
@@ -41,5 +50,6 @@ export function openingState(titles) {
   const found = readFindings().find(({ node }) => node > 0);
   const wanted = [...suitableTabs(metric), heaviest ? "" : "Steps"];
   const tab = wanted.find((title) => titles.includes(title)) ?? titles[0];
-  return { metric, tab, chosen: (found ? scopes[found.node] : heaviest) ?? null };
+  const largest = tab === "Kernels" ? heaviestKernel() : heaviest;
+  return { metric, tab, chosen: (found ? scopes[found.node] : largest) ?? null };
 }

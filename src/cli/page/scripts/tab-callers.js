@@ -31,7 +31,7 @@ function edgeTable(heading, row, end) {
   /** @type {Edge[]} */
   const all = readRows("edges", [end, row.id]);
   const edges = all.filter(({ caller, callee }) => caller > 0 && callee > 0);
-  const rows = edges.sort(largestFirst(({ id }) => read("weight", id))).map((edge) => {
+  const rows = edges.sort(largestFirst(({ id }) => read("weight", id))).map((edge) => () => {
     const other = profile.names[end === "caller" ? edge.callee : edge.caller];
     return [
       button(shortName(other.name), () => change({ chosen: other }), { class: "link" }),
