@@ -60,6 +60,7 @@ foreach(name stacks limits options own_threads timeline views)
 endforeach()
 target_link_options(test_own_threads PRIVATE LINKER:--wrap=kpi_count_other_threads)
 target_sources(test_stacks PRIVATE
+  ${kprof_SOURCE_DIR}/src/profile/sum/resident.c
   ${kprof_SOURCE_DIR}/src/profile/sum/sum.c ${kprof_SOURCE_DIR}/src/profile/sum/wire.c)
 
 add_test(NAME timeline_on_machine_clock COMMAND test_timeline machine)

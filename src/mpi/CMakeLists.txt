@@ -7,7 +7,8 @@ if(MPI_C_FOUND)
   message(STATUS "kprof: libkprof_mpi is built")
 
   # The merge of the ranks, which the core need not hold.
-  add_library(kprof_reduce STATIC reduce.c ../profile/sum/sum.c ../profile/sum/wire.c)
+  add_library(kprof_reduce STATIC reduce.c
+    ../profile/sum/resident.c ../profile/sum/sum.c ../profile/sum/wire.c)
   target_link_libraries(kprof_reduce PRIVATE kprof_private_model)
   kprof_compile_as_library(kprof_reduce)
   target_compile_options(kprof_reduce PRIVATE -O2)

@@ -24,7 +24,8 @@ enum {
     NUMBER = 1 << KPI_NUMBER,
     ENERGY = 1 << KPI_DURATION_NS | 1 << KPI_GAP_NS | 1 << KPI_JOULES,
     TRUST = 1 << KPI_RESOLVED_JOULES | 1 << KPI_UPDATES,
-    LEVELS = 1 << KPI_PEAK_WATTS | 1 << KPI_MEAN_BYTES | 1 << KPI_PEAK_BYTES,
+    MEMORY = 1 << KPI_MEAN_BYTES | 1 << KPI_PEAK_BYTES,
+    LEVELS = 1 << KPI_PEAK_WATTS | MEMORY,
     SUMMARY = ENERGY | TRUST | LEVELS | 1 << KPI_MEAN_WATTS,
 };
 
@@ -34,11 +35,18 @@ const struct kpi_usage_form kpi_usage_forms[KPI_USAGE_LISTS + 1] = {
     [KPI_OCCURRENCES] = {"occurrences", START | NUMBER | SUMMARY},
     [KPI_SAMPLES] = {"samples", START | ENERGY | LEVELS | 1 << KPI_READ_WATTS},
     [KPI_STRETCHES] = {"stretches", START | NUMBER | ENERGY | 1 << KPI_COUNTER_JOULES},
+    [KPI_RANK_SAMPLES] = {"ranks", START | NUMBER | 1 << KPI_DURATION_NS | MEMORY},
     [KPI_USAGE_LISTS] = {"sensors", START | SUMMARY},
 };
 
 const char *kpi_figure_key(enum kpi_figure figure, int list) {
-    return list == KPI_STRETCHES && figure == KPI_NUMBER ? "device_hash" : figure_keys[figure];
+    if (figure != KPI_NUMBER || list < KPI_STRETCHES)
+        return figure_keys[figure];
+    return list == KPI_STRETCHES ? "device_hash" : "rank";
+}
+
+static bool has_no_node(int list) {
+    return list == KPI_STRETCHES || list == KPI_RANK_SAMPLES;
 }
 
 static void put_figures(struct kpi_report *report, const kp_usage *usage, int list) {
@@ -49,7 +57,7 @@ static void put_figures(struct kpi_report *report, const kp_usage *usage, int li
         double value = kpi_figure(usage, figure);
         if (list == KPI_SAMPLES)
             kpi_puts(report, ",");
-        else if (list == KPI_STRETCHES && figure == KPI_START_NS)
+        else if (has_no_node(list) && figure == KPI_START_NS)
             kpi_printf(report, "{\"%s\": ", kpi_figure_key(figure, list));
         else
             kpi_json_key(report, kpi_figure_key(figure, list));
@@ -83,7 +91,7 @@ static void put_sensor(struct kpi_report *report, const struct kpi_sensor *senso
         kpi_printf(report, ",\n   \"%s\": [", kpi_usage_forms[list].key);
         KPI_EACH_USAGE(usage, sensor, list) {
             kpi_puts(report, usage == sensor->lists[list].each ? "\n    " : ",\n    ");
-            if (list != KPI_STRETCHES) {
+            if (!has_no_node(list)) {
                 kpi_puts(report, list == KPI_SAMPLES ? "[" : "{\"id\": ");
                 kpi_put_integer(report, usage->node ? usage->node->id : 0);
             }
@@ -92,7 +100,13 @@ static void put_sensor(struct kpi_report *report, const struct kpi_sensor *senso
         }
         kpi_puts(report, "]");
     }
-    kpi_puts(report, "}");
+    /* It is no part of a sample's row, whose length scripts rely on. */
+    kpi_puts(report, ",\n   \"step_ns\": [");
+    KPI_EACH_USAGE(sample, sensor, KPI_SAMPLES) {
+        kpi_puts(report, sample == sensor->lists[KPI_SAMPLES].each ? "" : ",");
+        kpi_put_integer(report, kpi_round(sample->of[KPI_STEP_NS]));
+    }
+    kpi_puts(report, "]}");
 }
 
 void kpi_json_sensors(struct kpi_report *report) {

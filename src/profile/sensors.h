@@ -9,11 +9,12 @@
 enum { KPI_BY_COUNTER = 1, KPI_BY_POWER = 2, KPI_METHODS = 4 };
 
 enum kpi_usage_list {
-    KPI_SCOPES,      /* each with all inside it, but for KPI_SELF_JOULES */
-    KPI_STEPS,       /* one for each label */
-    KPI_OCCURRENCES, /* of steps, by start */
-    KPI_SAMPLES,     /* by start; the node is the step in progress */
-    KPI_STRETCHES,   /* when it was metered, so that a merge can count shared time once */
+    KPI_SCOPES,       /* each with all inside it, but for KPI_SELF_JOULES */
+    KPI_STEPS,        /* one for each label */
+    KPI_OCCURRENCES,  /* of steps, by start */
+    KPI_SAMPLES,      /* by start; the node is a step that was in progress */
+    KPI_STRETCHES,    /* when it was metered, so that a merge can count shared time once */
+    KPI_RANK_SAMPLES, /* of a job's resident size, rank after rank; see sum/resident.h */
     KPI_USAGE_LISTS
 };
 
@@ -21,6 +22,8 @@ enum {
     KPI_MOST_OF_A_KIND = 32, /* a merge folds the rest into one more */
     KPI_MOST_SENSORS = KPI_SENSOR_KINDS * (KPI_MOST_OF_A_KIND + 1),
     KPI_MOST_OCCURRENCES = 1024,
+    KPI_SAMPLES_PER_RANK = 256,
+    KPI_MOST_RANK_SAMPLES = KPI_MOST_OF_A_KIND * KPI_SAMPLES_PER_RANK,
 };
 
 struct kpi_sensor_info {

@@ -208,7 +208,7 @@ static void add_sensor(kp_profile *into, struct kpi_sensor *to, const struct kpi
             if (list == KPI_STRETCHES && is_fold(from) && unfold(into, from, *each)) {
                 shared.of[KPI_DURATION_NS] += each->of[KPI_DURATION_NS];
                 shared.of[KPI_JOULES] += each->of[KPI_JOULES];
-            } else if (list == KPI_STRETCHES || !was_metered(to, &usage)) {
+            } else if (list >= KPI_STRETCHES || !was_metered(to, &usage)) {
                 kpi_sensor_add(into, to, (enum kpi_usage_list)list, &usage,
                                matching(matches, list, each));
             }

@@ -17,6 +17,8 @@ struct kpi_source_line {
 
 struct kpi_heap_history {
     int pid;
+    int rank;              /* -1 but in a sum, for a process that had one */
+    int64_t start_unix_us; /* of the first slice; -1 if unknown */
     int64_t peak_bytes, slice_ns;
     size_t slices;
     int64_t most_bytes[KPI_MOST_HEAP_SLICES]; /* in each slice of time since the process began */

@@ -63,8 +63,12 @@ size_t kpi_coarsen(kp_usage *samples) {
         if (before + more > longest) {
             *++last = *next;
         } else {
-            last->node = more > before ? next->node : last->node;
+            const kp_usage *longer = more > before ? next : last;
+            double step_ns = longer->of[KPI_STEP_NS];
             kpi_usage_add(last, next, 1);
+            if (last->node != next->node)
+                last->of[KPI_STEP_NS] = step_ns;
+            last->node = longer->node;
         }
     }
     memmove(++last, samples + OLDER, NEWEST_SAMPLES * sizeof *samples);

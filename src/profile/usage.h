@@ -13,7 +13,7 @@
 
 enum kpi_figure {
     KPI_START_NS,       /* from the sensor's origin */
-    KPI_NUMBER,         /* of an occurrence, from 1; of a stretch, its device's hash */
+    KPI_NUMBER,         /* of an occurrence, from 1; of a stretch, its device's hash; or a rank */
     KPI_COUNTER_JOULES, /* of a stretch: the device's counter at its start, or -1 */
     /* The rest add up, but for the peaks. */
     KPI_DURATION_NS,
@@ -29,6 +29,9 @@ enum kpi_figure {
     KPI_MEMORY_NS,
     KPI_BYTE_NS,
     KPI_PEAK_BYTES,
+    /* Of a sample: the part that is known to be in its step. It is all unless there were several.
+     */
+    KPI_STEP_NS,
     KPI_FIGURES,
 
     /* What kpi_figure() makes of three of them. */

@@ -16,7 +16,7 @@ message(STATUS "kprof: libkprof_load is built")
 add_library(kprof_reader OBJECT
   amounts.c calls.c census.c fields.c file.c input.c lent.c load.c nodes.c parser.c profile.c
   sensors.c stacks.c stand_ins.c threads.c times.c values.c
-  ../profile/sum/merger.c ../profile/sum/pids.c ../profile/sum/sum.c)
+  ../profile/sum/merger.c ../profile/sum/pids.c ../profile/sum/resident.c ../profile/sum/sum.c)
 kprof_compile_as_library(kprof_reader)
 target_compile_options(kprof_reader PRIVATE -fno-plt)
 target_include_directories(kprof_reader SYSTEM PRIVATE ${KPROF_YAJL_INCLUDE_DIR})

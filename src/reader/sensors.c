@@ -35,8 +35,9 @@ static kp_usage read_usage(struct kpi_reader *reader, const kpi_value *element, 
 static void read_usages(struct kpi_reader *reader, const kpi_value *object,
                         const struct node_index *index, kp_profile *profile,
                         struct kpi_sensor *sensor, enum kpi_usage_list list) {
-    static const size_t caps[KPI_USAGE_LISTS] = {KPI_FILE_MOST_NODES, KPI_FILE_MOST_NODES,
-                                                 KPI_MOST_OCCURRENCES, KPI_MOST_SAMPLES, SIZE_MAX};
+    static const size_t caps[KPI_USAGE_LISTS] = {
+        KPI_FILE_MOST_NODES,  KPI_FILE_MOST_NODES, KPI_MOST_OCCURRENCES, KPI_MOST_SAMPLES, SIZE_MAX,
+        KPI_MOST_RANK_SAMPLES};
     const char *key = kpi_usage_forms[list].key;
     const kpi_value *elements = kpi_read_list(reader, object, key, caps[list]);
     bool is_row = list == KPI_SAMPLES;
@@ -51,6 +52,16 @@ static void read_usages(struct kpi_reader *reader, const kpi_value *object,
         kpi_sensor_add(profile, sensor, list, &usage,
                        has_node ? kpi_read_reference(reader, index, id) : NULL);
     }
+}
+
+static void read_step_times(struct kpi_reader *reader, const kpi_value *object,
+                            struct kpi_usages *samples) {
+    const kpi_value *times = kpi_read_list(reader, object, "step_ns", KPI_MOST_SAMPLES);
+    size_t place = 0;
+    KPI_EACH_VALUE (ns, times)
+        if (place < samples->count)
+            samples->each[place++].of[KPI_STEP_NS] =
+                (double)kpi_read_number(reader, ns, "step_ns", 0);
 }
 
 void kpi_read_sensors(struct kpi_reader *reader, const kpi_value *file,
@@ -75,5 +86,6 @@ void kpi_read_sensors(struct kpi_reader *reader, const kpi_value *file,
         sensor->idle_joules = kpi_read_real(reader, object, "idle_j", -1);
         for (enum kpi_usage_list list = 0; list < KPI_USAGE_LISTS; list++)
             read_usages(reader, object, list == KPI_SCOPES ? scopes : steps, profile, sensor, list);
+        read_step_times(reader, object, &sensor->lists[KPI_SAMPLES]);
     }
 }

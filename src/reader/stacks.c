@@ -134,6 +134,9 @@ static void read_excerpts(struct kpi_reader *reader, const kpi_value *object, kp
 static void read_heap(struct kpi_reader *reader, const kpi_value *object, kp_profile *profile) {
     const kpi_value *slices = kpi_read_list(reader, object, "most_bytes", KPI_MOST_HEAP_SLICES);
     struct kpi_heap_history heap = {.pid = kpi_read_int(reader, object, "pid", 0),
+                                    .rank = kpi_read_int(reader, object, "rank", -1),
+                                    .start_unix_us =
+                                        kpi_read_integer(reader, object, "start_unix_us", -1),
                                     .peak_bytes = kpi_read_integer(reader, object, "peak_bytes", 0),
                                     .slice_ns = kpi_read_integer(reader, object, "slice_ns", 0)};
     KPI_EACH_VALUE (bytes, slices)

@@ -25,15 +25,17 @@ struct kpi_log *kpi_log_new(struct kpi_arena *arena, int64_t now_ns) {
     return log;
 }
 
-static void add_to_step(struct kpi_log *log, uint64_t number, const kp_usage *usage, double times) {
+/* Returns the step of that mark, or NULL. */
+static struct kpi_path *add_to_step(struct kpi_log *log, uint64_t number, const kp_usage *usage,
+                                    double times) {
     struct kpi_mark mark;
     kp_usage *step =
         kpi_read_mark(number, &mark) && mark.step ? kpi_shares_step(log->shares, mark.step) : NULL;
     if (!step)
-        return;
+        return NULL;
     kpi_usage_add(step, usage, times);
     if (number - log->first_mark >= KPI_MOST_OCCURRENCES)
-        return;
+        return mark.step;
     kp_usage *occurrence = &log->occurrences[number - log->first_mark];
     occurrence->path = mark.step;
     occurrence->of[KPI_START_NS] = (double)kpi_max(0, kpi_host_ns(mark.at) - log->start_ns);
@@ -41,9 +43,10 @@ static void add_to_step(struct kpi_log *log, uint64_t number, const kp_usage *us
     occurrence->of[KPI_NUMBER] =
         mark.epoch == kpi_load(&kpi_process_recorder.epoch) ? (double)mark.occurrence : 1;
     kpi_usage_add(occurrence, usage, times);
+    return mark.step;
 }
 
-/* Each step gets the window's energy for its part of the time. */
+/* Each step gets the window's energy for its part of the time. The window gets the last one. */
 static void share_among_steps(struct kpi_log *log, kp_usage usage, double joules, int64_t now_ns,
                               bool is_blurred) {
     const double updates = usage.of[KPI_UPDATES];
@@ -61,7 +64,11 @@ static void share_among_steps(struct kpi_log *log, kp_usage usage, double joules
         bool is_resolved = part >= KPI_ALONE && !is_blurred;
         usage.of[KPI_RESOLVED_JOULES] = is_resolved ? joules : 0;
         usage.of[KPI_UPDATES] = is_resolved ? updates : 0;
-        add_to_step(log, log->mark, &usage, part);
+        struct kpi_path *step = add_to_step(log, log->mark, &usage, part);
+        if (step != log->window.path)
+            log->window.of[KPI_STEP_NS] = 0;
+        log->window.of[KPI_STEP_NS] += (double)(to - from);
+        log->window.path = step;
         if (to == now_ns)
             return;
         from = to;
@@ -105,8 +112,7 @@ static void close_window(struct kpi_log *log, int64_t now_ns, double joules, int
     usage.of[KPI_DURATION_NS] += (double)head_start_ns;
     kpi_usage_add(&log->whole, &usage, 1);
     kpi_usage_add(&usage, &log->window, 1);
-    struct kpi_mark mark;
-    usage.path = kpi_read_mark(log->mark, &mark) ? mark.step : NULL;
+    usage.path = log->window.path;
     usage.of[KPI_START_NS] = (double)(log->window_start - log->start_ns - head_start_ns);
     if (log->sample_count == KPI_MOST_SAMPLES)
         log->sample_count = kpi_coarsen(log->samples);

@@ -187,6 +187,23 @@ SCENARIO(steps) {
     return 0;
 }
 
+/* A step of 30 ms and one of 70 ms take turns for 150 s, and then one lasts for 50 s. */
+SCENARIO(many_marks) {
+    double_use_cuda_device(0);
+    simulate();
+    for (int i = 0; i < 1500; i++) {
+        kp_mark("short");
+        pass(0.03);
+        kp_mark("long");
+        pass(0.07);
+    }
+    for (int i = 0; i < 1000; i++) {
+        kp_mark("last");
+        pass(0.05);
+    }
+    return 0;
+}
+
 static int count_threads(void) {
     int count = 0;
     DIR *tasks = opendir("/proc/self/task");

@@ -171,6 +171,47 @@ class Merges(FileTest):
         self.assertEqual((step["mean_memory_bytes"], step["peak_memory_bytes"]), (2000, 3000))
         self.assertEqual(step["duration_ns"], small["sensors"][0]["steps"][0]["duration_ns"])
 
+    def ranks_of_size(self, sizes):
+        """Rank r starts r seconds late, and has its size throughout."""
+        profiles = [{**self.changed(rank), "rank": rank} for rank in range(len(sizes))]
+        for profile, size in zip(profiles, sizes):
+            for sample in profile["sensors"][0]["samples"]:
+                sample[-2:] = size, size
+        return profiles
+
+    def test_a_job_keeps_each_ranks_resident_size(self):
+        self.sensors_of("many_marks", sensors="memory")
+        ranks = self.ranks_of_size([1000, 3000, 2000])
+        memory, = self.merge(*ranks)
+        for rank, size in enumerate([1000, 3000, 2000]):
+            own = [each for each in memory["ranks"] if each["rank"] == rank]
+            self.assertEqual({each["mean_memory_bytes"] for each in own}, {size})
+            self.assertEqual(own[0]["start_ns"], rank * SECOND)
+            self.assertEqual(sum(each["duration_ns"] for each in own), 200 * SECOND)
+            self.assertTrue(128 < len(own) <= 256, len(own))
+        self.assertEqual(self.merge(self.sum)[0]["ranks"], memory["ranks"])
+        self.assertEqual(self.merge(*ranks, ranks[0])[0]["ranks"], [])
+
+    def test_a_large_job_keeps_the_largest_ranks_in_any_order(self):
+        self.sensors_of("steps", sensors="memory")
+        ranks = self.ranks_of_size([1000] * 30 + [5] * 8 + [9000])
+        self.merge(*ranks[5:])
+        for order in ranks, ranks[::-1], [*ranks[:5], self.sum]:
+            self.assertEqual({each["rank"] for each in self.merge(*order)[0]["ranks"]},
+                             {*range(31), 38})
+
+    def test_a_sample_says_whether_it_lies_in_one_step(self):
+        for sensor in "gpu", "memory":
+            self.sensors_of("many_marks", sensors=sensor)
+            saved, = self.merge(self.changed())
+            last = self.profile["steps"][-1]["id"]
+            for (step, start, duration, *_), ns in zip(saved["samples"], saved["step_ns"]):
+                if start >= 150 * SECOND:
+                    self.assertEqual((step, ns), (last, duration))
+                else:
+                    self.assertTrue(0 < ns < duration, (start, duration, ns))
+            self.assertEqual(len(saved["step_ns"]), len(saved["samples"]))
+
     def test_devices_with_one_number_are_told_apart(self):
         self.sensors_of("steps")
         self.assertNotIn(uuid(0), self.kprof("report", "p.json", "--view", "energy"))

@@ -9,6 +9,7 @@
 #include "cli/run/waits/seen.h"
 #include "profile/sources.h"
 #include "profile/stacks.h"
+#include "system/clock.h"
 
 /* What a record of an object, a scope or a frame stands for. */
 struct meaning {
@@ -169,7 +170,10 @@ static void add_heap_history(const struct reading *reading, const struct cli_tal
     const struct kpi_tally *tally = reading->tally;
     int64_t own_ns = kpi_max(tally->slice_ns, 1), level = 0;
     int64_t joined = copy->wall_ns / own_ns / KPI_MOST_HEAP_SLICES + 1;
+    int64_t age_us = kpi_monotonic_ns() / 1000 - tally->started_ns / 1000;
     struct kpi_heap_history history = {.pid = copy->pid,
+                                       .rank = -1,
+                                       .start_unix_us = kpi_unix_us() - age_us,
                                        .peak_bytes = kpi_max(tally->peak, reading->live_bytes),
                                        .slice_ns = own_ns * joined};
     for (int64_t slice = 0, own = 0; slice <= copy->wall_ns / history.slice_ns; slice++) {

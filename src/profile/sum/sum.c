@@ -11,6 +11,7 @@
 #include "profile/sensors.h"
 #include "profile/slowest.h"
 #include "profile/sources.h"
+#include "profile/sum/resident.h"
 #include "profile/threads.h"
 
 /* Messages may differ from rank to rank, and the sum must not grow with them. */
@@ -202,6 +203,13 @@ static void add_diagnostic(struct kpi_sum *sum, struct kpi_diagnostic diagnostic
     kpi_profile_add_diagnostic(sum->profile, diagnostic.kind, diagnostic.message, diagnostic.count);
 }
 
+static void add_sources(kp_profile *into, const kp_profile *from) {
+    struct kpi_heap_history **new_heaps = into->heaps ? &into->last_heap->next : &into->heaps;
+    kpi_merge_sources(into, from);
+    for (struct kpi_heap_history *heap = *new_heaps; heap; heap = heap->next)
+        heap->rank = heap->rank < 0 ? from->run.rank : heap->rank;
+}
+
 void kpi_sum_add(struct kpi_sum *sum, const kp_profile *from) {
     kp_profile *into = sum->profile;
     struct standing standing = add_ranks(sum, &from->run);
@@ -210,7 +218,8 @@ void kpi_sum_add(struct kpi_sum *sum, const kp_profile *from) {
     add_tree(into, from, standing);
     add_tree(into->steps, from->steps, standing);
     kpi_sensors_merge(into, from);
-    kpi_merge_sources(into, from);
+    kpi_add_resident_size(into, from, standing.lone_rank);
+    add_sources(into, from);
     for (const struct kpi_diagnostic *each = from->diagnostics; each; each = each->next)
         add_diagnostic(sum, *each);
     sum->threads = kpi_add(sum->threads, kpi_profile_count_threads(from));
@@ -235,6 +244,7 @@ kp_profile *kpi_sum_finish(struct kpi_sum *sum) {
         run.epoch = 0;
         drop_spreads(profile);
         drop_spreads(profile->steps);
+        kpi_drop_resident_sizes(profile);
     }
     kpi_profile_set_run(profile, &run);
     sum->profile = NULL;
