@@ -4,7 +4,7 @@ add_custom_command(OUTPUT assets.c
   DEPENDS embed.cmake page.html main.js ${parts}
   VERBATIM)
 
-add_library(kprof_page OBJECT assets.c call_trees.c calls.c
+add_library(kprof_page OBJECT assets.c calls.c
   callers.c energy.c kernels.c metrics.c page.c ranks.c scopes.c stacks.c table.c threads.c
   timeline.c)
 kprof_compile_as_library(kprof_page)

@@ -9,9 +9,9 @@ import { startHeader } from "./scripts/header.js";
 import { tabsOfScope } from "./scripts/links.js";
 import { openingState } from "./scripts/opening.js";
 import { showPlaces } from "./scripts/place-view.js";
-import { hasPlaces, stackMetrics } from "./scripts/places.js";
 import { hasSpreads } from "./scripts/ranks.js";
 import { startSearch } from "./scripts/search.js";
+import { hasStacks, stackMetrics } from "./scripts/stacks.js";
 import { change, opening, state } from "./scripts/state.js";
 import { callersTab } from "./scripts/tab-callers.js";
 import { diagnosticsTab } from "./scripts/tab-diagnostics.js";
@@ -20,14 +20,14 @@ import { heapTab } from "./scripts/tab-heap.js";
 import { kernelsTab } from "./scripts/tab-kernels.js";
 import { ranksTab } from "./scripts/tab-ranks.js";
 import { scopesTab } from "./scripts/tab-scopes.js";
-import { hasCallTree, stacksTab } from "./scripts/tab-stacks.js";
+import { stacksTab } from "./scripts/tab-stacks.js";
 import { stepsTab } from "./scripts/tab-steps.js";
 import { timelineTab } from "./scripts/tab-timeline.js";
 import { rowCount } from "./scripts/tables.js";
 import { startTabs } from "./scripts/tabs.js";
 
 const { metrics, steps } = profile;
-const [hasLines, hasHeap] = [true, false].map((sampled) => stackMetrics(sampled).some(hasPlaces));
+const [hasLines, hasHeap] = [true, false].map((sampled) => stackMetrics(sampled).some(hasStacks));
 
 /** @param {HTMLElement} panel */
 const linesTab = (panel) => showPlaces(panel, stackMetrics(true));
@@ -52,7 +52,7 @@ const TABS = [
     title: "Stacks",
     build: stacksTab,
     details: "hidden",
-    absent: !metrics.some(hasCallTree),
+    absent: !metrics.some(hasStacks),
     subjects: ["samples", "heap"],
   },
   { title: "Lines", build: linesTab, details: "hidden", absent: !hasLines, subjects: ["samples"] },
@@ -83,7 +83,7 @@ const TABS = [
   {
     title: "Ranks",
     build: ranksTab,
-    details: "below",
+    details: "hidden",
     absent: !metrics.some(hasSpreads),
     subjects: OF_SCOPES,
   },

@@ -117,7 +117,6 @@ void cli_write_page(struct kpi_report *report) {
     put_trees(report, metrics);
     page_put_calls(report);
     page_put_ranks(report, metrics);
-    page_put_call_trees(report, metrics);
     page_put_stacks(report, metrics);
     page_put_threads(report);
     page_put_timeline(report);

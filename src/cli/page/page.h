@@ -44,7 +44,6 @@ void page_put_ranks(struct kpi_report *report, struct kpi_metric_list metrics);
 void page_put_sensors(struct kpi_report *report);
 void page_put_threads(struct kpi_report *report);
 void page_put_timeline(struct kpi_report *report);
-void page_put_call_trees(struct kpi_report *report, struct kpi_metric_list metrics);
 void page_put_stacks(struct kpi_report *report, struct kpi_metric_list metrics);
 
 #endif

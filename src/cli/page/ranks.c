@@ -1,8 +1,24 @@
 /* The rows of the `ranks` view for each metric, as scripts/ranks.js reads them. */
 #include "cli/page/page.h"
+#include "output/findings.h"
 #include "profile/imbalance.h"
 
+static void put_straggler(struct kpi_report *report) {
+    struct kpi_finding finding = {.kind = KPI_STRAGGLER};
+    if (!kpi_find_straggler(report->profile, &finding.straggler))
+        return;
+    finding.node = finding.straggler.scope;
+    char sentence[KPI_SENTENCE_SIZE];
+    kpi_describe_finding(report, &finding, sentence);
+    struct page_table table = {0};
+    page_set(&table, "node", finding.node->id);
+    page_set_count(&table, "max", finding.straggler.spread->max_ns);
+    page_set_text(&table, "text", sentence);
+    page_put_table(report, &table, "straggler");
+}
+
 void page_put_ranks(struct kpi_report *report, struct kpi_metric_list metrics) {
+    put_straggler(report);
     for (size_t id = 0; id < metrics.count; id++) {
         if (!metrics.each[id]->timed_calls)
             continue;

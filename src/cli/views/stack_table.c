@@ -10,7 +10,6 @@
 #include "profile/usage.h"
 
 /* A count of n samples has a standard error of up to 1/sqrt(n) of itself. */
-enum { FEW_SAMPLES = 25 };
 const char cli_few_samples_note[] = "under 25 samples: chance alone moves it by 20% or more";
 
 /* The library charts changes of 4 KiB at the finest. */
@@ -66,7 +65,7 @@ struct kpi_metric_list cli_stack_metrics_to_show(struct kpi_report *report) {
 }
 
 bool cli_are_few_samples(double samples) {
-    return samples > 0 && samples < FEW_SAMPLES;
+    return samples > 0 && samples < CLI_FEW_SAMPLES;
 }
 
 bool cli_has_few_samples(const struct cli_stack_sum *sum, const struct kpi_metric *metric) {

@@ -41,6 +41,7 @@ void cli_format_stack_amount(char text[KPI_FIGURE_SIZE], const struct kpi_metric
                              double amount);
 
 /* Whether a figure rests on too few samples, the same for one of a sum, and the words for that. */
+enum { CLI_FEW_SAMPLES = 25 };
 bool cli_are_few_samples(double samples);
 bool cli_has_few_samples(const struct cli_stack_sum *sum, const struct kpi_metric *metric);
 extern const char cli_few_samples_note[];

@@ -1,10 +1,10 @@
-// Reads and uses the plots of the first sensor, or of the heap.
+// Reads and uses the plot that is in sight.
 import { page, text } from "./reader.mjs";
 
 /** The plot's place for an instant, in a plot that shows `seconds` from 0. */
 async function pointAt(second, seconds) {
   const { x, y, width } = await page
-    .locator(".plot .grid")
+    .locator(".plot:visible .grid")
     .first()
     .evaluate((axis) => axis.getBoundingClientRect().toJSON());
   return [x + (width * second) / seconds, y - 5];
@@ -25,7 +25,7 @@ export async function dragOver(from, to, seconds) {
 /** What the line of a plot's chart passes through at each instant, in ticks from 0; or null. */
 export function drawnLevels(chart, instants, seconds) {
   return page
-    .locator(".chart")
+    .locator(".chart:visible")
     .nth(chart)
     .evaluate(
       (group, parts) => {

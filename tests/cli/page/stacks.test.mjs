@@ -13,7 +13,7 @@ import {
   openTab,
   page,
 } from "./reader.mjs";
-import { pageTest, press, row, text, textView, visitEveryTab } from "./reader.mjs";
+import { pageTest, press, row, table, text, textView, visitEveryTab } from "./reader.mjs";
 
 const MARKUP = "</script><img src=x>";
 const listing = () => cellsOf(".listing tbody tr");
@@ -78,20 +78,21 @@ pageTest("the heap goes by line, by scope and over time", "sites", async () => {
   equal(await text(".totals dd"), "4.00 MiB|123,456,789,022|3.00 MiB|1.00 MiB");
   equal(await names(), "a.c:11 in f|libz.so");
   deepEqual(await figures(), [
-    ["4.00 MiB", "100.0%", "123,456,789,013", "3.00 MiB", "1.00 MiB"],
-    ["90 B", "0.0%", "9", "10 B"],
+    ["4.00 MiB", "100.0%", "3.00 MiB", "1.00 MiB", "123,456,789,013"],
+    ["90 B", "0.0%", "10 B", "9"],
   ]);
   const count = page.locator(".rows :text('123,456'):visible");
   ok(await count.evaluate((cell) => cell.scrollWidth <= cell.clientWidth), "it is not cut short");
-  equal(await text(".listing [aria-current] td"), "4.00 MiB|100.0%||11|  grab();");
+  equal(await text(".listing th"), "bytes|%|peak|live||line|");
+  equal(
+    await text(".listing [aria-current] td"),
+    "4.00 MiB|100.0%|3.00 MiB|1.00 MiB||11|  grab();",
+  );
   await click(control("by scope"));
   equal(await names(), `${MARKUP}|main|(no scope)`);
-  deepEqual((await figures())[1], ["1.00 MiB", "25.0%", "1", "1.00 MiB", "1.00 MiB"]);
-  deepEqual(await drawnLevels(0, [0.1, 0.4, 0.6, 0.9], 1), [2, 4, 0, 2]);
-  match(await tooltipAt(0.4, 1), /^0\.(399|400) s\|Heap of process 6: 2.00 MiB$/);
-  await control("Process", "combobox").selectOption({ index: 1 });
-  await drawn(page);
-  match(await tooltipAt(0.4, 1), /Heap of process 5: 1.00 MiB$/);
+  deepEqual((await figures())[1], ["1.00 MiB", "25.0%", "1.00 MiB", "1.00 MiB", "1"]);
+  deepEqual(await drawnLevels(0, [0.1, 0.9], 1), [2, 2]);
+  match(await tooltipAt(0.4, 1), /s\|Heap of process 5: 1.00 MiB; of process 6: 2.00 MiB$/);
   await visitEveryTab();
 });
 
@@ -154,4 +155,85 @@ pageTest("a long file shows the lines around the chosen one", "long", async () =
     ok(await isInSight());
     ok((await page.locator(".listing tr").count()) < 1100);
   }
+});
+
+pageTest("functions and files of one name are told apart", "namesakes", async () => {
+  await openTab("Lines");
+  match(
+    await names(),
+    /^b\/util.c:2 in helper\|.*a\/util.c:2 in helper.*\|fem.cc:9 in .*assemble_matrix/,
+  );
+  for (const folder of ["a", "b"]) {
+    await click(row(`${folder}/util.c:2 in helper`));
+    equal(await text(".listing [aria-current] td:last-child"), `in_${folder}();`);
+    equal(await text(".own .place"), `/p/${folder}/util.c:2`);
+  }
+  deepEqual(await table("In scopes"), [
+    ["run › solve", "400 ms", "80.0%"],
+    ["run › load", "100 ms", "20.0%"],
+  ]);
+  deepEqual(await table("Called from"), [["main.c:5 in main", "500 ms", "100.0%"]]);
+  await openTab("Stacks");
+  await click(control("from the bottom"));
+  await click(row("helper in a/util.c"));
+  equal(await chosenRow(), "helper in a/util.ca/util.c:2|200 ms|20.0%");
+  deepEqual(await table("Lines"), [["a/util.c:2in_a();", "200 ms"]]);
+  deepEqual((await table("Metrics")).at(-1), ["bytes allocated", "1.00 MiB", "100.0%"]);
+});
+
+pageTest("stacks, lines and the heap follow the chosen scope", "namesakes", async () => {
+  await openTab("Scopes");
+  await click(row("load"));
+  await openTab("Stacks");
+  equal(await names(), "[load]|main|helper in a/util.c|helper in b/util.c");
+  deepEqual((await figures())[2], ["200 ms", "66.7%", "200 ms"]);
+  await click(control("from the bottom"));
+  equal(
+    await text(".box span"),
+    "all|helper in a/util.c|main|[load]|helper in b/util.c|main|[load]",
+  );
+  await openTab("Lines");
+  equal(await text(".totals dd"), "300 ms|300");
+  await click(row("b/util.c:2 in helper"));
+  equal(await text(".listing [aria-current] td"), "100 ms|33.3%||2|in_b();");
+  await click(control("All scopes"));
+  equal(await text(".listing [aria-current] td"), "500 ms|50.0%||2|in_b();");
+  await click(control("run › solve"));
+  equal(await text(".totals dd"), "500 ms|500");
+  await openTab("Heap");
+  equal(await text(".empty"), "No line in solve has any bytes allocated.");
+  await openTab("Scopes");
+  equal(await chosen(), "solve");
+});
+
+pageTest("a row chooses its scope, and the URL keeps both", "namesakes", async () => {
+  await openTab("Stacks");
+  const all = await figures();
+  await click(row("helper in a/util.c"));
+  deepEqual(await figures(), all);
+  await page.reload();
+  await drawn(page);
+  deepEqual(await figures(), all);
+  match(await chosenRow(), /^helper in a/);
+  await openTab("Lines");
+  await click(control("by scope"));
+  match(await chosenRow(), /^load/);
+  await click(row("solve"));
+  await page.reload();
+  await drawn(page);
+  match(await chosenRow(), /^solve/);
+  await openTab("Stacks");
+  match(await chosenRow(), /^\[solve\]/);
+});
+
+pageTest("any metric on stacks colours their flame graph", "namesakes", async () => {
+  await openTab("Stacks");
+  await page.locator("#colour").selectOption({ label: "bytes allocated" });
+  const label = (name) =>
+    page.locator(`.box[aria-label^="${name}"]:visible`).first().getAttribute("aria-label");
+  match(
+    await label("helper in a"),
+    /200 ms, bytes allocated per second of sampled time: 5.00 MiB$/,
+  );
+  equal(await label("[solve]"), "[solve], 500 ms");
 });

@@ -3,8 +3,9 @@
 import os
 import subprocess
 
+from command import MS, SECOND
 from harness import environment
-from pages import LARGEST, MARKUP, PageTest, by_hand, main
+from pages import FIXTURES, LARGEST, MARKUP, MIB, PageTest, by_hand, main
 
 
 def extreme(value):
@@ -29,11 +30,31 @@ def extreme(value):
                            {"peak_bytes": LARGEST, "slice_ns": 1}]})
 
 
+def rank(number):
+    """It starts `number` tenths of a second late, and has a MiB more than the rank before it."""
+    start_us, size = 10**15 + number * 10**5, (number + 1) * MIB
+    figures = {"origin_unix_us": start_us, "duration_ns": 4 * SECOND}
+    memory = {"kind": "memory", "name": "process", **figures, "peak_memory_bytes": size,
+              "samples": [[0, 0, 4 * SECOND, 0, None, None, None, size, size]]}
+    package = {"kind": "cpu", "id": f"host{number % 2}:0", "index": 0, **figures, "energy_j": 40,
+               "samples": [[0, 0, 4 * SECOND, 0, 40, 10, 10, None, None]]}
+    heap = {"pid": 7, "start_unix_us": start_us, "peak_bytes": size // 2, "slice_ns": 500 * MS,
+            "most_bytes": [size // 2] * 8}
+    return by_hand(rank=number, sensors=[package, memory], sources={
+        "sites": [{"scope": 0, "allocations": 1, "bytes": size}], "heaps": [heap]})
+
+
 class Energy(PageTest):
     def record_sensors(self, path, *scenario):
         subprocess.run([os.environ["SENSOR_PROGRAMS"], *scenario], cwd=self.folder, check=True,
                        env=environment(KPROF_SENSORS="gpu", KPROF_OUTPUT=path),
                        stderr=subprocess.DEVNULL)
+        return self.load(path)
+
+    def merge_ranks(self, path, count):
+        for number in range(count):
+            self.save(f"rank{number}.json", rank(number))
+        self.kprof("merge", *(f"rank{number}.json" for number in range(count)), "-o", path)
         return self.load(path)
 
     def test_energy(self):
@@ -44,7 +65,19 @@ class Energy(PageTest):
         self.record_sensors("gap.json", "trouble", every_sensor, gpu_is_lost)
         self.save("zeros.json", extreme(0))
         self.save("largest.json", extreme(LARGEST))
-        self.use_in_chromium("energy.test.mjs", "steps late gap zeros largest")
+        many = self.record_sensors("many.json", "many_marks")
+        del many["sensors"][0]["step_ns"]
+        self.save("older.json", many)
+        job = self.merge_ranks("job.json", 3)
+        del job["sensors"][1]["ranks"]
+        self.save("older-job.json", job)
+        self.merge_ranks("large.json", 34)
+        server = self.load(FIXTURES / "version-2-server.json")
+        start_us = server["unix_us"] - server["wall_ns"] // 1000
+        sensors = [{**each, "origin_unix_us": start_us + 10**6} for each in rank(0)["sensors"]]
+        self.save("server.json", {**server, "sensors": sensors})
+        self.use_in_chromium(
+            "energy.test.mjs", "steps late gap zeros largest many older job older-job large server")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ class Ranks(PageTest):
         self.save_view("host", "job", "ranks")
         self.save_view("device", "job", "ranks", "--metric", "device")
         shutil.copy(FIXTURES / "version-2-wrapped.json", self.folder / "wrapped.json")
+        self.save_view("wrapped", "wrapped", "tree")
         self.use_in_chromium("ranks.test.mjs", "job wrapped")
 
 

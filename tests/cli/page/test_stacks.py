@@ -27,6 +27,29 @@ def sampled_and_allocating():
                        "most_bytes": [MIB, 2 * MIB, 0, MIB]}]})
 
 
+def namesakes():
+    """Two scopes call static functions of one name, in files of one name."""
+    def frame(function, file, line):
+        return {"function": function, "file": file, "line": line}
+
+    def stack(scope_id, frames, ms, **figures):
+        return {"scope": scope_id, "frames": frames, "samples": ms, "sampled_ns": ms * MS,
+                **figures}
+
+    method = "std::vector<int, std::allocator<int> >::" * 6 + "assemble_matrix(int)"
+    return by_hand(
+        [{"id": number, "parent": parent, "name": name, "count": 1, "total_ns": ms * MS}
+         for number, parent, name, ms in
+         [(1, 0, "run", 900), (2, 1, "load", 300), (3, 1, "solve", 500), (4, 1, "idle", 1)]],
+        version=2,
+        frames=[frame("main", "/p/main.c", 5), frame("helper", "/p/a/util.c", 2),
+                frame("helper", "/p/b/util.c", 2), frame(method, "/p/fem.cc", 9)],
+        stacks=[stack(2, [0, 1], 200, heap_bytes=MIB), stack(2, [0, 2], 100),
+                stack(3, [0, 2], 400), stack(3, [0, 3], 100), stack(0, [0], 200)],
+        sources={"files": [{"file": f"/p/{folder}/util.c", "lines": [[2, f"in_{folder}();"]]}
+                           for folder in "ab"]})
+
+
 class Stacks(PageTest):
     def test_callers_and_stacks(self):
         leaf = scope("leaf", 7 * US)
@@ -51,7 +74,9 @@ class Stacks(PageTest):
                     {"scope": 1, "frames": [0, 2, 3], "samples": 250, "sampled_ns": 250 * MS},
                     {"scope": 0, "frames": [7, 4], "samples": 150, "sampled_ns": 150 * MS},
                     {"scope": 0, "frames": [0, 5, 6], "heap_live_bytes": 9}]))
-        self.use_in_chromium("stacks.test.mjs", "calls deep sites textless unscoped long")
+        self.save("namesakes.json", namesakes())
+        self.use_in_chromium("stacks.test.mjs",
+                             "namesakes calls deep sites textless unscoped long")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ import { readColumns, readRows, rowCount } from "./tables.js";
  * @typedef {NodeFacts & {tree: Tree, id: number, parent: Scope | null, children: Scope[]}} Scope
  */
 
-/** @typedef {"scopes" | "steps" | "names" | "stacks" | `${"top" | "bottom"}-${number}`} Tree */
+/** @typedef {"scopes" | "steps" | "names" | `stacks-${string}`} Tree */
 /** @typedef {{node: number, name: string, sum: number, rate: number, basis: string}} Counter */
 
 /** @type {Partial<Record<Tree, Scope[]>>} */

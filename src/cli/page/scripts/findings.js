@@ -5,7 +5,7 @@ import { button, byId, element } from "./dom.js";
 import { withMicro } from "./format.js";
 import { leadTo, showHistory, tabsOfScope, timelineLink } from "./links.js";
 import { change, state } from "./state.js";
-import { hasCallTree } from "./tab-stacks.js";
+import { hasStacks } from "./stacks.js";
 import { readRows } from "./tables.js";
 
 /**
@@ -52,8 +52,8 @@ function evidenceOf({ kind, node, place, ...headings }) {
   }
   if (kind === "waiting") {
     const waits = button("waits", () => inScopes({ metric: waited ?? state.metric }));
-    const hasStacks = onStacks && hasCallTree(onStacks);
-    return [waits, ...(hasStacks ? inTab("Stacks", () => ({ metric: onStacks })) : [])];
+    const isOnStacks = onStacks && hasStacks(onStacks);
+    return [waits, ...(isOnStacks ? inTab("Stacks", () => ({ metric: onStacks })) : [])];
   }
   if (kind === "drift") {
     const history = button("history", () => {

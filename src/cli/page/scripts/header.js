@@ -2,7 +2,7 @@
 import { profile } from "./data.js";
 import { byId, element } from "./dom.js";
 import { counted, shortName, withMicro } from "./format.js";
-import { hasPlaces } from "./places.js";
+import { hasStacks } from "./stacks.js";
 import { change, onChange, state } from "./state.js";
 import { readRows } from "./tables.js";
 
@@ -58,7 +58,7 @@ export function startHeader() {
   byId("summary").append(summary.slice(0, cut), element("strong", {}, summary.slice(cut)));
   startMetricList("metric");
   startMetricList("colour");
-  const isEmpty = profile.scopes.length === 1 && !profile.metrics.some(hasPlaces);
+  const isEmpty = profile.scopes.length === 1 && !profile.metrics.some(hasStacks);
   byId("by").hidden = isEmpty;
   byId("colour-by").hidden = isEmpty || Boolean(profile.run.isFlat);
   startTheme();

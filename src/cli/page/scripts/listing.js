@@ -1,5 +1,8 @@
 // Annotated source: the kept lines of one file, with the figures beside them.
 import { element, toolbar } from "./dom.js";
+import { shortName } from "./format.js";
+import { placesInFile } from "./places.js";
+import { readExcerpts, readFrames } from "./stacks.js";
 
 /** @import { Place } from "./places.js" */
 
@@ -12,36 +15,37 @@ import { element, toolbar } from "./dom.js";
 const LISTING_REACH = 500;
 
 export class Listing {
-  #path = element("span", { class: "place" });
+  #path = element("span", { class: "place file" });
   #scroller = element("div", { class: "listing", tabindex: 0, "aria-label": "Source" });
   element = element("div", { class: "pane" }, toolbar("Source", this.#path), this.#scroller);
-  #places;
-  #excerpts;
+  #stacks;
   #columns;
   #heat;
 
   /**
-   * @param {Place[]} places At most one for each line.
-   * @param {Map<string, Map<number, string>>} excerpts
+   * @param {number[]} stacks Those that its figures sum.
    * @param {PlaceColumn[]} columns
    * @param {(place: Place | undefined) => number} heat 1 for the hottest line.
    */
-  constructor(places, excerpts, columns, heat) {
-    this.#places = places;
-    this.#excerpts = excerpts;
+  constructor(stacks, columns, heat) {
+    this.#stacks = stacks;
     this.#columns = columns;
     this.#heat = heat;
   }
 
   /** @param {Place} place */
-  show({ file, line, name }) {
-    const texts = line ? this.#excerpts.get(file) : undefined;
-    this.#path.textContent = this.#path.title = file;
+  show({ frame, name }) {
+    const { rows } = readFrames();
+    const [file, line] = [rows.file[frame], rows.line[frame]];
+    const texts = line ? readExcerpts().get(file) : undefined;
+    this.#path.replaceChildren(element("bdi", { title: file }, file));
     if (!texts) {
       const cause = line
         ? "Its source was not found when the program ran."
         : "It has no line numbers.";
-      this.#scroller.replaceChildren(element("p", { class: "empty" }, `${name}: ${cause}`));
+      this.#scroller.replaceChildren(
+        element("p", { class: "empty" }, `${shortName(name)}: ${cause}`),
+      );
       return;
     }
     const headings = [...this.#columns.map(({ title }) => title), "line", ""];
@@ -58,8 +62,7 @@ export class Listing {
    * @param {number} chosen
    */
   #rows(file, texts, chosen) {
-    const inFile = this.#places.filter((each) => each.file === file);
-    const parts = new Map(inFile.map((each) => [each.line, each]));
+    const parts = placesInFile(this.#stacks, file);
     const kept = [...new Set([...texts.keys(), ...parts.keys()])].sort((a, b) => a - b);
     const place = kept.indexOf(chosen);
     const shown = kept.slice(Math.max(0, place - LISTING_REACH), place + LISTING_REACH);
@@ -81,6 +84,7 @@ export class Listing {
   #row(place, number, text, attributes) {
     const cells = [...this.#columns.map((column) => column.text(place)), number, text];
     const row = element("tr", attributes, ...cells.map((cell) => element("td", {}, cell)));
+    row.classList.toggle("warm", Boolean(place));
     // The square root tells a warm line from a cold one.
     row.style.setProperty("--heat", `${100 * Math.sqrt(Math.min(1, this.#heat(place) || 0))}%`);
     return row;

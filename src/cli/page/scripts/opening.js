@@ -4,8 +4,7 @@ import { placesOf } from "./details.js";
 import { readFindings } from "./findings.js";
 import { readCourse } from "./header.js";
 import { figureOf } from "./metrics.js";
-import { hasPlaces } from "./places.js";
-import { hasCallTree } from "./tab-stacks.js";
+import { hasStacks } from "./stacks.js";
 import { readColumns, rowCount } from "./tables.js";
 
 /** @import { Metric } from "./metrics.js" */
@@ -16,8 +15,8 @@ import { readColumns, rowCount } from "./tables.js";
  */
 function suitableTabs(metric) {
   const { isMetricGiven } = readCourse();
-  const onStacks = (isMetricGiven ? [metric] : [metric, ...profile.metrics]).find(
-    (each) => each.isOnStacks && (hasPlaces(each) || hasCallTree(each)),
+  const onStacks = (isMetricGiven ? [metric] : [metric, ...profile.metrics]).find((each) =>
+    hasStacks(each),
   );
   // Without their text, lines say less than stacks do.
   if (onStacks?.isSampled)

@@ -1,88 +1,103 @@
-// Where in the source the samples and allocations fell, and the text around there, from stacks.c.
+// Where in the source the samples and allocations fell: the call stacks, summed by line or by scope.
 import { profile } from "./data.js";
-import { readByNode, readRows, rowCount } from "./tables.js";
+import { groupStacks, ownAmountsOf, readFrames, readStacks, sumOver } from "./stacks.js";
 
+/** @import { Scope } from "./data.js" */
 /** @import { Metric } from "./metrics.js" */
 
 /**
- * A row sums the call stacks that have something in common, which its kind says. The first row is
- * the whole. An unknown file is empty, and an unknown line 0.
- * @typedef {object} PlaceRow
- * @property {"all" | "line" | "scope" | "line in scope" | "source line"} kind A "source line" takes
- *   in all the functions on it. A "line in scope" follows the row of its scope.
+ * @typedef {object} Place
+ * @property {string} key It stands for the place in the URL.
  * @property {string} name
- * @property {string} file
- * @property {number} line
+ * @property {number[]} stacks
+ * @property {number[]} sums By metric, once they have been read.
+ * @property {number} frame -1 for a scope.
+ * @property {Scope} [scope] If all its stacks are that scope's.
+ * @property {Place[]} [children] The lines of a scope.
+ * @property {Place} [parent]
  */
 
-/** @typedef {PlaceRow & {id: number, children?: Place[], parent?: Place}} Place */
-
 /**
- * Only the places where a metric is not 0 have its figures.
- * @typedef {Record<"amount" | "share" | "hasFewSamples", number>} PlaceFigures
- */
-
-/** @typedef {(place: Place | undefined, field?: keyof PlaceFigures) => number} PlaceReader */
-
-/** @param {Metric} metric */
-export function hasPlaces({ id }) {
-  // The first row is the whole, which a metric may have without any call stack.
-  return rowCount(`places-figures-${id}`) > 1;
-}
-
-/**
- * The metrics of the Lines tab, or those of the Heap tab.
- * @param {boolean} sampled
- */
-export function stackMetrics(sampled) {
-  return profile.metrics.filter((each) => each.isOnStacks && Boolean(each.isSampled) === sampled);
-}
-
-/**
+ * @param {Place} place
  * @param {Metric} metric
- * @returns {PlaceReader}
  */
-export function placeReader({ id }) {
-  /** @type {(field: keyof PlaceFigures, place: number) => number} */
-  const read = readByNode(`places-figures-${id}`, rowCount("places"));
-  return (place, field = "amount") => (place ? read(field, place.id) : NaN);
+export function amountAt(place, metric) {
+  return (place.sums[metric.id] ??= sumOver(place.stacks, ownAmountsOf(metric).amount) || NaN);
 }
 
 /**
- * The places that have any of these metrics.
- * @param {Metric[]} metrics
+ * @param {number[]} stacks
+ * @returns {Place}
  */
-export function readPlaces(metrics) {
-  const readers = metrics.map(placeReader);
-  /** @type {Place[]} */
-  const places = /** @type {PlaceRow[]} */ (readRows("places"))
-    .map((row, id) => ({ ...row, id }))
-    .filter((place) => readers.some((read) => read(place) > 0));
-  /** @type {Place | undefined} */
-  let scope;
-  for (const place of places) {
-    if (place.kind === "scope") (scope = place).children = [];
-    if (place.kind === "line in scope") (place.parent = scope)?.children?.push(place);
-  }
-  /** @param {Place["kind"]} kind */
-  const all = (kind) => places.filter((place) => place.kind === kind);
-  return {
-    whole: places[0],
-    byLine: all("line"),
-    byScope: all("scope"),
-    inSource: all("source line"),
-  };
+export function placeOfAll(stacks) {
+  return { key: "", name: "", stacks, sums: [], frame: -1 };
 }
 
 /**
- * The text of each file, by line.
- * @returns {Map<string, Map<number, string>>}
+ * @param {Map<number, number[]>} groups Stacks, by frame.
+ * @param {Place} [parent]
+ * @returns {Place[]}
  */
-export function readExcerpts() {
-  /** @type {{file: string, line: number, text: string}[]} */
-  const lines = readRows("source-lines");
-  const files = new Map();
-  for (const { file, line, text } of lines)
-    files.set(file, (files.get(file) ?? new Map()).set(line, text));
-  return files;
+function linePlaces(groups, parent) {
+  const [frames, scope] = [readFrames(), parent?.scope];
+  return Array.from(groups, ([frame, stacks]) => {
+    const key = `${parent?.key ?? ""}f${frame}`;
+    return { key, name: frames.lineName(frame), stacks, sums: [], frame, scope, parent };
+  });
+}
+
+/**
+ * @param {number[]} stacks
+ * @param {Place} [parent]
+ */
+export function placesByLine(stacks, parent) {
+  const [{ ownLine }, { lines }] = [readStacks(), readFrames()];
+  return linePlaces(
+    groupStacks(stacks, (stack) => lines[ownLine[stack]]),
+    parent,
+  );
+}
+
+/**
+ * By the line that called the function which they count for, if that is known.
+ * @param {number[]} stacks
+ */
+export function placesByCaller(stacks) {
+  const [{ ownLine, caller, frame }, { lines }] = [readStacks(), readFrames()];
+  const groups = groupStacks(stacks, (stack) => {
+    let at = stack;
+    while (at >= 0 && frame[at] !== ownLine[stack]) at = caller[at];
+    return lines[frame[caller[at]]] ?? -1;
+  });
+  groups.delete(-1);
+  return linePlaces(groups);
+}
+
+/**
+ * By innermost scope.
+ * @param {number[]} all
+ * @returns {(Place & {scope: Scope})[]}
+ */
+export function placesByScope(all) {
+  const { node } = readStacks();
+  return Array.from(
+    groupStacks(all, (stack) => node[stack]),
+    ([id, stacks]) => {
+      const scope = profile.scopes[id];
+      const name = scope.parent ? scope.name : "(no scope)";
+      return { key: `s${id}`, name, stacks, sums: [], frame: -1, scope };
+    },
+  );
+}
+
+/**
+ * By the number of their line in one file, whatever the functions on it.
+ * @param {number[]} stacks
+ * @param {string} path
+ */
+export function placesInFile(stacks, path) {
+  const [{ ownLine }, { file, line }] = [readStacks(), readFrames().rows];
+  const inFile = stacks.filter((stack) => file[ownLine[stack]] === path && line[ownLine[stack]]);
+  const groups = groupStacks(inFile, (stack) => line[ownLine[stack]]);
+  return new Map(Array.from(groups, ([number, group]) => [number, placeOfAll(group)]));
 }

@@ -1,45 +1,48 @@
-// Levels over time, one chart above another on one time axis. A drag zooms in.
+// Levels over time, one chart above another. Every plot shows `state.range`, and has the timeline's
+// keys to change it.
 import { hueOf } from "./colours.js";
-import { addTooltip, button, element, onViewport, shape } from "./dom.js";
-import { formatInstant, roundStep, shortName } from "./format.js";
+import { addTooltip, button, element, onKeys, onViewport, shape } from "./dom.js";
+import { formatInstant, shortName } from "./format.js";
+import { Chart, TimeScale, drawBands, drawTimeAxis, titleOf } from "./plot-drawing.js";
+import { change, onChange, state } from "./state.js";
+import { largestFirst } from "./table.js";
 
 /** @typedef {{start: number, end: number}} Interval */
-/** @typedef {Interval & {name: string}} Band */
+/** @typedef {Interval & {name: string, isMixed?: boolean}} Band If mixed, its name is no step's. */
 /** @typedef {Interval & {level: number, peak: number}} Reading NaN if unknown. */
+/** @typedef {Interval & {part: number}} Gap With the part of it that was not read. */
 
 /**
- * @typedef {object} Chart
- * @property {string} title
+ * @typedef {object} Series
+ * @property {string} title Those with the same one share a chart.
+ * @property {string} [name] Of the rank, device or scope.
  * @property {Reading[]} readings By start.
+ * @property {Gap[]} [gaps]
  * @property {(level: number) => string} format
  * @property {boolean} [binary] Its ticks are at powers of two.
  */
 
 /**
  * @typedef {object} PlotSpec
- * @property {Chart[]} charts
- * @property {Interval} [range] If it is to be longer than the readings.
+ * @property {Series[]} charts
  * @property {Band[]} [bands] Shaded and labelled.
- * @property {(Interval & {part: number})[]} [gaps] With the part of each that was not read.
  * @property {string} [legend]
  */
 
-const PLOT = { left: 62, right: 2, labels: 20, title: 22, chart: 96, axis: 22, letter: 6.5 };
+/** Of a chart with more lines, only the highest are read out, and the one that is stressed. */
+const MOST_LINES_READ = 4;
+
+const PLOT_HELP =
+  "Drag, or W and S, to zoom; A and D pan. The arrows move a cursor, and go from line to line.";
 
 /** @type {(ns: number) => (interval: Interval) => boolean} */
 const holdsInstant = (ns) => (interval) => interval.start <= ns && ns < interval.end;
 
 /**
- * From the first start to the last end.
- * @param {Interval[]} intervals
- * @returns {Interval}
+ * Far from 0, a double no longer tells nanoseconds apart.
+ * @param {number} ns
  */
-export function extentOf(intervals) {
-  const start = intervals.reduce((first, each) => Math.min(first, each.start), Infinity);
-  // Far from 0, a double no longer tells nanoseconds apart.
-  const least = start + 1 + start * 2 ** -40;
-  return { start, end: intervals.reduce((last, each) => Math.max(last, each.end), least) };
-}
+const shortestSpanAt = (ns) => Math.max(10, ns * 2 ** -40);
 
 /**
  * A name with its bands' colour, since narrow ones have no label.
@@ -51,228 +54,284 @@ export function bandKey(name) {
   return key;
 }
 
+/** @type {WeakMap<Element, Plot> | undefined} Plots come and go, so they share one listener. */
+let livePlots;
+
 class Plot {
-  #drawing = shape("svg", { role: "img" });
-  #selection = shape("rect", { class: "selection", height: "100%" });
-  #reset = button("Reset zoom", () => this.#show(this.#whole), { class: "link" });
-  #width = 0;
-  #spec;
-  #whole;
-  #shown;
+  #bandLayer = shape("svg", { class: "bands" });
+  #axis = shape("svg", { class: "instants" });
+  #selection = element("div", { class: "selection", hidden: "" });
+  #cursorLine = element("div", { class: "cursor", hidden: "" });
+  #readout = element("span", { class: "readout", role: "status" });
+  #reset = button("Reset zoom", () => this.#resetZoom(), { class: "link" });
+  #frame = element("div", { class: "frame", role: "application", tabindex: 0 });
+  #scale = new TimeScale({ start: 0, end: 1 }, 0);
+  /** NaN until a key or a click has placed it. */
+  #cursor = NaN;
+  /** @type {Series | null} The line that the cursor is on. */
+  #current = null;
+  /** @type {Series | null} */
+  #stressed = null;
+  #charts;
+  #lines;
+  #bands;
+  #end;
 
   /** @param {PlotSpec} spec */
-  constructor({ charts, range, bands = [], gaps = [], legend }) {
-    this.#spec = { charts, bands, gaps };
-    this.#shown = this.#whole = range ?? extentOf(charts.flatMap(({ readings }) => readings));
-    this.#drawing.ariaLabel = `${charts.map(({ title }) => title).join(" and ")} over time`;
-    this.#drawing.style.height = `${this.#topOf(charts.length) - PLOT.title + PLOT.axis}px`;
+  constructor({ charts, bands = [], legend }) {
+    const titles = [...new Set(charts.map(({ title }) => title))];
+    this.#charts = titles.map((title) => {
+      const lines = charts.filter((series) => series.title === title);
+      return new Chart(lines, (series) => this.#stress(series ?? this.#current));
+    });
+    this.#lines = this.#charts.flatMap(({ lines }) => lines);
+    this.#bands = bands;
+    this.#end = Math.max(10, ...charts.map(({ readings }) => readings.at(-1)?.end || 0));
+    this.#frame.ariaLabel = `${titles.join(", ")} over time`;
+    this.#frame.setAttribute("aria-description", PLOT_HELP);
+    this.#frame.classList.toggle("banded", bands.length > 0);
+    const parts = this.#charts.map((chart) => chart.element);
+    this.#frame.append(this.#bandLayer, ...parts, this.#selection, this.#cursorLine);
+    const foot = element("div", { class: "foot" }, this.#axis, this.#readout);
     const caption = element(
       "figcaption",
       {},
-      gaps.length > 0 && element("span", { class: "legend" }, "not read"),
-      element("span", {}, legend, " Drag to zoom."),
+      charts.some(({ gaps }) => gaps?.length) && element("span", { class: "legend" }, "not read"),
+      element("span", {}, legend, ` ${PLOT_HELP}`),
       this.#reset,
     );
-    this.#reset.hidden = true;
-    const frame = element("div", {}, this.#drawing);
-    this.element = element("figure", { class: "plot" }, frame, caption);
-    onViewport(frame, () => this.#draw());
-    addTooltip(frame, (event) => this.#describe(this.#timeAt(event)));
-    this.#bindDrag(frame);
+    this.element = element("figure", { class: "plot" }, this.#frame, foot, caption);
+    onViewport(this.#frame, () => this.draw());
+    this.#bindPointer();
+    this.#bindKeys();
+    if (!livePlots)
+      onChange((changes) => {
+        if ("range" in changes)
+          for (const each of document.querySelectorAll(".plot")) livePlots?.get(each)?.draw();
+      });
+    (livePlots ??= new WeakMap()).set(this.element, this);
   }
 
-  /** @param {number} chart */
-  #topOf(chart) {
-    const labels = this.#spec.bands.length > 0 ? PLOT.labels : 0;
-    return labels + PLOT.title + chart * (PLOT.title + PLOT.chart);
+  /** @returns {Interval} */
+  #shown() {
+    const [from, to] = (state.range ?? [0, 0]).map((ns) => Math.max(0, Math.min(ns, 2 ** 70)));
+    if (!(from < to)) return { start: 0, end: this.#end };
+    return { start: from, end: Math.max(to, from + shortestSpanAt(to)) };
+  }
+
+  draw() {
+    this.#reset.hidden = !state.range;
+    const scale = new TimeScale(this.#shown(), this.#frame.clientWidth);
+    if (scale.width <= 0) return;
+    this.#scale = scale;
+    this.#bandLayer.replaceChildren(...drawBands(this.#bands, scale));
+    for (const chart of this.#charts) chart.draw(scale);
+    this.#axis.replaceChildren(...drawTimeAxis(scale));
+    this.#drawCursor();
+  }
+
+  #drawCursor() {
+    const lines = this.#describe(this.#cursor);
+    this.#cursorLine.hidden = !lines;
+    if (lines) this.#cursorLine.style.left = `${this.#scale.xOf(this.#cursor)}px`;
+    this.#readout.textContent = lines?.join(" · ") ?? "";
+  }
+
+  /** @param {Series | null} series */
+  #stress(series) {
+    this.#stressed = series;
+    for (const chart of this.#charts) chart.stress(series);
   }
 
   /**
-   * What is out of sight is at the edge.
+   * @param {number} start
+   * @param {number} span
+   */
+  #show(start, span) {
+    span = Math.max(span, shortestSpanAt(this.#end));
+    start = Math.max(0, Math.min(start, this.#end - span));
+    change({ range: span < this.#end ? [start, start + span] : null });
+  }
+
+  #resetZoom() {
+    this.#frame.focus({ preventScroll: true });
+    change({ range: null });
+  }
+
+  #span() {
+    return this.#scale.end - this.#scale.start;
+  }
+
+  /** The cursor if it is in sight, or else the middle. */
+  #centre() {
+    const isInSight = holdsInstant(this.#cursor)(this.#scale);
+    return isInSight ? this.#cursor : this.#scale.start + this.#span() / 2;
+  }
+
+  /** @param {number} factor */
+  #zoom(factor, about = this.#centre()) {
+    factor = Math.max(factor, shortestSpanAt(this.#end) / this.#span());
+    this.#show(about - (about - this.#scale.start) * factor, this.#span() * factor);
+  }
+
+  /** @param {number} views */
+  #pan(views) {
+    this.#show(this.#scale.start + views * this.#span(), this.#span());
+  }
+
+  /** @param {number} ns */
+  #moveCursor(ns) {
+    this.#cursor = Math.max(0, Math.min(ns, this.#end - shortestSpanAt(this.#end) / 2));
+    if (!holdsInstant(this.#cursor)(this.#scale))
+      this.#show(this.#cursor - this.#span() / 2, this.#span());
+    this.#drawCursor();
+  }
+
+  /**
+   * To the next reading of its line, but by a hundredth of the view at least and a tenth at most.
+   * @param {1 | -1} sign
+   */
+  #stepCursor(sign) {
+    const [from, span] = [this.#centre(), this.#span()];
+    const reading = (this.#current ?? this.#lines[0]).readings.find(holdsInstant(from));
+    const length = reading ? reading.end - reading.start : 0;
+    const step = from === this.#cursor ? Math.max(span / 100, Math.min(length, span / 10)) : 0;
+    this.#moveCursor(from + sign * step);
+  }
+
+  /** @param {1 | -1} sign */
+  #stepLine(sign) {
+    const place = this.#current ? this.#lines.indexOf(this.#current) + sign : 0;
+    this.#stress((this.#current = this.#lines[place] ?? this.#current));
+    const chart = this.#charts.find(({ lines }) => lines.some((each) => each === this.#current));
+    chart?.element.scrollIntoView({ block: "nearest" });
+    this.#moveCursor(this.#centre());
+  }
+
+  /** To the step at the cursor, or else to its reading. */
+  #zoomToCursor() {
+    const holds = holdsInstant(this.#centre());
+    const found = this.#bands.find(holds) ?? (this.#current ?? this.#lines[0]).readings.find(holds);
+    const length = found ? found.end - found.start : 0;
+    if (found) this.#show(found.start - length / 10, length * 1.2);
+  }
+
+  /**
+   * @param {Series[]} lines
    * @param {number} ns
    */
-  #xOf(ns) {
-    const { start, end } = this.#shown;
-    return PLOT.left + this.#width * Math.max(0, Math.min(1, (ns - start) / (end - start)));
-  }
-
-  /** @param {MouseEvent} event */
-  #timeAt({ clientX }) {
-    const { start, end } = this.#shown;
-    const x = clientX - this.#drawing.getBoundingClientRect().x - PLOT.left;
-    return start + ((end - start) * x) / this.#width;
-  }
-
-  /**
-   * @template {Interval} Each
-   * @param {Each[]} intervals
-   */
-  #inSight(intervals) {
-    return intervals.filter(({ start, end }) => end > this.#shown.start && start < this.#shown.end);
-  }
-
-  /** @param {Interval} interval */
-  #box({ start, end }) {
-    return { x: this.#xOf(start), width: this.#xOf(end) - this.#xOf(start) };
-  }
-
-  /** @param {Interval} interval */
-  #show(interval) {
-    this.#shown = interval;
-    this.#reset.hidden = interval === this.#whole;
-    this.#draw();
-  }
-
-  #draw() {
-    this.#width = this.#drawing.clientWidth - PLOT.left - PLOT.right;
-    if (this.#width <= 0) return;
-    const bottom = this.#topOf(this.#spec.charts.length) - PLOT.title;
-    this.#drawing.replaceChildren(
-      ...this.#inSight(this.#spec.bands).map((band) => this.#band(band, bottom)),
-      ...this.#gaps(bottom),
-      ...this.#spec.charts.map((chart, place) => this.#chart(chart, this.#topOf(place))),
-      this.#timeAxis(bottom),
-    );
-  }
-
-  /**
-   * @param {Band} band
-   * @param {number} height
-   */
-  #band(band, height) {
-    const { x, width } = this.#box(band);
-    const [name, room] = [shortName(band.name), Math.floor((width - 6) / PLOT.letter)];
-    const label = name.length <= room ? name : room > 2 && `${name.slice(0, room - 1)}…`;
-    // A viewport of its own cuts off letters that are wider than was reckoned.
-    const group = shape(
-      "svg",
-      { class: "band", x, width: width > 4 ? width - 1 : width, height },
-      shape("rect", { width, height }),
-      shape("rect", { width, height: PLOT.labels - 2 }),
-      label && shape("text", { x: 4, y: 13 }, label),
-    );
-    group.style.setProperty("--hue", String(hueOf(band.name)));
-    return group;
-  }
-
-  /**
-   * Old samples are joined, so only a part of one may be a gap: that is fainter.
-   * @param {number} bottom
-   */
-  #gaps(bottom) {
-    const y = this.#topOf(0) - PLOT.title;
-    /** @type {NonNullable<PlotSpec["gaps"]>} */
-    const joined = [];
-    for (const gap of this.#inSight(this.#spec.gaps)) {
-      const last = joined.at(-1);
-      if (last?.part === gap.part && gap.start <= last.end + 1) last.end = gap.end;
-      else joined.push({ ...gap });
-    }
-    return joined.map((gap) => {
-      const { x, width } = this.#box(gap);
-      const place = { x, y, width: Math.max(2, width), height: bottom - y };
-      const hatched = element("div", { class: "gap" });
-      return shape("foreignObject", { ...place, opacity: 0.4 + 0.6 * gap.part }, hatched);
+  #readLines(lines, ns) {
+    const all = lines.map((series) => {
+      const { level = NaN, peak = NaN } = series.readings.find(holdsInstant(ns)) ?? {};
+      return { series, level, peak };
     });
-  }
-
-  /**
-   * @param {Chart} chart
-   * @param {number} top
-   */
-  #chart({ title, readings, format, binary }, top) {
-    const known = this.#inSight(readings).filter(({ level }) => level >= 0);
-    const highest = Math.max(1, ...known.map(({ level, peak }) => Math.max(level, peak || 0)));
-    const step = binary ? 2 ** Math.ceil(Math.log2(highest / 4)) : roundStep(highest / 4);
-    const steps = Math.ceil(highest / step);
-    /** @param {number} level */
-    const yOf = (level) => top + PLOT.chart * (1 - level / (steps * step));
-    const ticks = Array.from({ length: steps + 1 }, (_, tick) => [
-      shape("path", { class: "grid", d: `M${PLOT.left} ${yOf(tick * step)}h${this.#width}` }),
-      shape("text", { class: "tick", x: PLOT.left - 6, y: yOf(tick * step) }, format(tick * step)),
-    ]);
-    let [line, area, peaks] = ["", "", ""];
-    known.forEach(({ start, end, level, peak }, i) => {
-      const [left, right, y] = [this.#xOf(start), this.#xOf(end), yOf(level)];
-      // The line breaks where nothing is known.
-      const isNext = i > 0 && Math.abs(left - this.#xOf(known[i - 1].end)) < 0.01;
-      line += isNext ? `V${y}H${right}` : `M${left} ${y}H${right}`;
-      area += `M${left} ${y}H${right}V${yOf(0)}H${left}z`;
-      if (peak > level) peaks += `M${left} ${yOf(peak)}H${Math.max(right, left + 1)}V${y}H${left}z`;
+    const highest = [...all].sort(largestFirst(({ level }) => level)).slice(0, MOST_LINES_READ);
+    const read = all.filter((each) => highest.includes(each) || each.series === this.#stressed);
+    const texts = read.map(({ series, level, peak }, place) => {
+      const { format, gaps } = series;
+      const name = place > 0 ? series.name : titleOf(series);
+      if (isNaN(level)) return `${name}: not read`;
+      const isHigher = peak > level && format(peak) !== format(level);
+      const gap = gaps?.some(holdsInstant(ns)) ? ", with a gap" : "";
+      return `${name}: ${format(level)}${isHigher ? `, peak ${format(peak)}` : ""}${gap}`;
     });
-    return shape(
-      "g",
-      { class: "chart" },
-      ...ticks.flat(),
-      shape("text", { class: "title", x: PLOT.left + 4, y: top - 6 }, title),
-      shape("path", { class: "area", d: area }),
-      shape("path", { class: "peaks", d: peaks }),
-      shape("path", { class: "line", d: line }),
-    );
-  }
-
-  /** @param {number} y */
-  #timeAxis(y) {
-    const { start, end } = this.#shown;
-    const step = roundStep(Math.max(1, ((end - start) * 80) / this.#width));
-    const axis = shape("g", { class: "instants" });
-    for (let tick = 0; tick <= (end - start) / step; tick++) {
-      const ns = (Math.ceil(start / step) + tick) * step;
-      const [x, label] = [this.#xOf(ns), formatInstant(ns, step, end)];
-      if (x + (label.length * PLOT.letter) / 2 > PLOT.left + this.#width) break;
-      axis.append(shape("path", { d: `M${x} ${y}v4` }), shape("text", { x, y: y + 17 }, label));
-    }
-    return axis;
+    return texts.join("; of ");
   }
 
   /** @param {number} ns */
   #describe(ns) {
-    const { start, end } = this.#shown;
-    const holds = holdsInstant(ns);
-    if (!holds(this.#shown)) return null;
-    const [band, gap] = [this.#spec.bands.find(holds), this.#spec.gaps.find(holds)];
-    const instant = formatInstant(ns, (end - start) / 200, end);
-    const levels = this.#spec.charts.map(({ title, readings, format }) => {
-      const { level = NaN, peak = NaN } = readings.find(holds) ?? {};
-      if (isNaN(level)) return `${title}: not read`;
-      const isHigher = peak > level && format(peak) !== format(level);
-      return `${title}: ${format(level)}${isHigher ? `, peak ${format(peak)}` : ""}`;
-    });
-    const heading = band ? `${instant} in ${shortName(band.name)}` : instant;
-    return [heading, ...levels, gap ? `A gap${gap.part < 1 ? " in part of this sample" : ""}` : ""];
+    if (!holdsInstant(ns)(this.#scale)) return null;
+    const band = this.#bands.find(holdsInstant(ns));
+    const instant = formatInstant(ns, this.#span() / 200, this.#scale.end);
+    const step = band ? `${band.isMixed ? "," : " in"} ${shortName(band.name)}` : "";
+    return [instant + step, ...this.#charts.map(({ lines }) => this.#readLines(lines, ns))];
   }
 
-  /** @param {HTMLElement} frame */
-  #bindDrag(frame) {
+  /** @param {MouseEvent} event */
+  #timeAt({ clientX }) {
+    return this.#scale.timeAt(clientX - this.#frame.getBoundingClientRect().x);
+  }
+
+  /**
+   * The nearest line of the chart that the pointer is in.
+   * @param {MouseEvent} event
+   */
+  #lineAt(event) {
+    const chart = this.#charts.find((each) => each.levelAt(event.clientY) >= 0);
+    if (!chart) return null;
+    const [holds, wanted] = [holdsInstant(this.#timeAt(event)), chart.levelAt(event.clientY)];
+    /** @param {Series} series */
+    const distance = ({ readings }) => Math.abs((readings.find(holds)?.level ?? NaN) - wanted);
+    return [...chart.lines].sort(largestFirst(distance, -1))[0];
+  }
+
+  #bindPointer() {
+    const frame = this.#frame;
     let anchor = 0;
     /** @param {MouseEvent} event */
     const dragged = (event) => ({
-      start: Math.max(this.#shown.start, Math.min(anchor, this.#timeAt(event))),
-      end: Math.min(this.#shown.end, Math.max(anchor, this.#timeAt(event))),
+      start: Math.max(this.#scale.start, Math.min(anchor, this.#timeAt(event))),
+      end: Math.min(this.#scale.end, Math.max(anchor, this.#timeAt(event))),
     });
     frame.addEventListener("pointerdown", (event) => {
       anchor = this.#timeAt(event);
       if (event.button === 0) frame.setPointerCapture(event.pointerId);
     });
     frame.addEventListener("pointermove", (event) => {
+      const line = this.#lineAt(event);
+      if (line && line !== this.#stressed) this.#stress(line);
       if (!frame.hasPointerCapture(event.pointerId)) return;
-      const { x, width } = this.#box(dragged(event));
-      this.#selection.setAttribute("x", String(x));
-      this.#selection.setAttribute("width", String(Math.max(0, width)));
-      this.#drawing.append(this.#selection);
+      const { x, width } = this.#scale.box(dragged(event));
+      Object.assign(this.#selection.style, { left: `${x}px`, width: `${Math.max(0, width)}px` });
+      this.#selection.hidden = false;
     });
     frame.addEventListener("pointerup", (event) => {
-      const interval = dragged(event);
-      const isWide = this.#box(interval).width > 4 && interval.end - interval.start >= 1000;
-      if (frame.hasPointerCapture(event.pointerId) && isWide) this.#show(interval);
+      if (!frame.hasPointerCapture(event.pointerId)) return;
+      const { start, end } = dragged(event);
+      if (this.#scale.box({ start, end }).width > 4) return this.#show(start, end - start);
+      this.#current = this.#lineAt(event) ?? this.#current;
+      if (holdsInstant(anchor)(this.#scale)) this.#moveCursor(anchor);
     });
-    frame.addEventListener("lostpointercapture", () => this.#selection.remove());
-    frame.addEventListener("dblclick", () => this.#show(this.#whole));
+    frame.addEventListener("pointerleave", () => this.#stress(this.#current));
+    frame.addEventListener("lostpointercapture", () => (this.#selection.hidden = true));
+    frame.addEventListener("dblclick", () => this.#resetZoom());
+    frame.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    addTooltip(frame, (event) => this.#describe(this.#timeAt(event)));
+  }
+
+  /** @param {WheelEvent} event */
+  #wheel(event) {
+    const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
+    if (event.ctrlKey || event.metaKey) this.#zoom(2 ** (event.deltaY / 200), this.#timeAt(event));
+    else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
+      this.#pan(sideways / this.#scale.width);
+    else return;
+    event.preventDefault();
+  }
+
+  #bindKeys() {
+    onKeys(this.#frame, {
+      ArrowLeft: () => this.#stepCursor(-1),
+      ArrowRight: () => this.#stepCursor(1),
+      ArrowUp: () => this.#stepLine(-1),
+      ArrowDown: () => this.#stepLine(1),
+      Home: () => this.#moveCursor(0),
+      End: () => this.#moveCursor(this.#end),
+      w: () => this.#zoom(1 / 2),
+      s: () => this.#zoom(2),
+      a: () => this.#pan(-1 / 4),
+      d: () => this.#pan(1 / 4),
+      Enter: () => this.#zoomToCursor(),
+      Escape: () => {
+        this.#stress((this.#current = null));
+        this.#resetZoom();
+      },
+    });
   }
 }
 
 /**
- * Charts without a known reading are left out; nothing if that is all of them.
+ * Series without a known reading are left out; nothing if that is all of them.
  * @param {PlotSpec} spec
  */
 export function plot(spec) {

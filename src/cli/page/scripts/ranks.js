@@ -24,3 +24,11 @@ export function hasSpreads({ id }) {
 export function spreadsOf({ id }, scope) {
   return readRows(`ranks-${id}`, scope && ["node", scope.id]);
 }
+
+/**
+ * The rank that the others wait for, as the text views name it, with its scope and its time there.
+ * @returns {{node: number, max: number, text: string} | undefined}
+ */
+export function readStraggler() {
+  return /** @type {any} */ (readRows("straggler")[0]);
+}

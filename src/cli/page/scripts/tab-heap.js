@@ -1,48 +1,47 @@
-// The `heap` view: a process's heap over time, and the allocations by calling line and by scope.
+// The `heap` view: each process's heap over time, and the allocations by calling line and by scope.
+import { profile } from "./data.js";
 import { element, present } from "./dom.js";
-import { formatBytes } from "./format.js";
+import { HEAPS_AT_ONCE, heapSeries } from "./heaps.js";
 import { showPlaces } from "./place-view.js";
-import { stackMetrics } from "./places.js";
 import { plot } from "./plot.js";
-import { largestFirst } from "./table.js";
-import { readRows } from "./tables.js";
+import { readSensors, stepBands } from "./sensors.js";
+import { stackMetrics } from "./stacks.js";
+import { recall, remember } from "./state.js";
+import { rowCount } from "./tables.js";
 
-/**
- * A process whose heap is large enough to chart, from stacks.c. `slice` is in ns.
- * @typedef {Record<"id" | "pid" | "peak" | "slice", number>} Heap
- */
-
-/** @param {Heap} heap */
-function heapPlot({ id, pid, slice }) {
-  /** @type {{mostBytes: number}[]} */
-  const slices = readRows(`heap-${id}`);
-  const readings = slices.map(({ mostBytes }, i) => ({
-    start: i * slice,
-    end: (i + 1) * slice,
-    level: mostBytes,
-    peak: NaN,
-  }));
-  return plot({
-    charts: [{ title: `Heap of process ${pid}`, readings, format: formatBytes, binary: true }],
-    legend: "The line is the most within each slice of time.",
-  });
-}
-
-/** The largest process's, with a choice of the others. */
-function heapChart() {
-  const heaps = /** @type {Heap[]} */ (readRows("heaps")).sort(largestFirst(({ peak }) => peak));
-  if (heaps.length < 2) return heaps[0] && heapPlot(heaps[0]);
-  const choice = element("select", { "aria-label": "Process" });
-  for (const { pid, peak } of heaps)
-    choice.append(element("option", {}, `process ${pid}, peak ${formatBytes(peak)}`));
-  const frame = element("div", {}, heapPlot(heaps[0]));
-  choice.addEventListener("change", () =>
-    frame.replaceChildren(...present([heapPlot(heaps[choice.selectedIndex])])),
-  );
-  return element("div", {}, choice, frame);
+/** @param {number} skipped */
+function heapPlot(skipped) {
+  const legend = [
+    "A line is a whole process's most within each slice of time.",
+    profile.run.jobSize > 0 && "The table sums the ranks: the profile has no lines by rank.",
+  ];
+  const bands = stepBands(readSensors());
+  return plot({ charts: heapSeries(skipped), bands, legend: present(legend).join(" ") });
 }
 
 /** @type {import("./tabs.js").Tab["build"]} */
 export function heapTab(panel) {
-  return showPlaces(panel, stackMetrics(false), heapChart());
+  const count = rowCount("heaps");
+  const choice = element("select", { "aria-label": "Processes" });
+  for (let first = 0; first < count; first += HEAPS_AT_ONCE) {
+    const text = `${first + 1} to ${Math.min(count, first + HEAPS_AT_ONCE)} of ${count} heaps, by peak`;
+    choice.append(element("option", {}, text));
+  }
+  const frame = element("div");
+  const draw = () => {
+    const wanted = Number(recall("heap.part"));
+    choice.selectedIndex = choice.options[wanted] ? wanted : 0;
+    frame.replaceChildren(heapPlot(choice.selectedIndex * HEAPS_AT_ONCE) ?? "");
+  };
+  choice.addEventListener("change", () => {
+    remember("heap.part", choice.selectedIndex > 0 ? String(choice.selectedIndex) : "");
+    draw();
+  });
+  if (count > 0) draw();
+  const chart = count > 0 && element("div", {}, count > HEAPS_AT_ONCE && choice, frame);
+  const update = showPlaces(panel, stackMetrics(false), chart);
+  return (changes) => {
+    if (changes.recalled && count > HEAPS_AT_ONCE) draw();
+    update(changes);
+  };
 }

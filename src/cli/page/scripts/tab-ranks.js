@@ -1,14 +1,16 @@
 // The `ranks` view: the scopes whose time is spread most unevenly over a job's ranks come first.
 import { profile } from "./data.js";
-import { pathText } from "./details.js";
-import { element, footnote, toolbar } from "./dom.js";
-import { formatCount, formatDuration, shortName } from "./format.js";
+import { pathText, scopeLink } from "./details.js";
+import { element, factList, footnote, plainTable, toolbar } from "./dom.js";
+import { Focus, chosenScope, isUnchosen } from "./focus.js";
+import { formatCount, formatDuration, shortName, withMicro } from "./format.js";
 import { badgesOf } from "./marks.js";
-import { hasSpreads, spreadsOf } from "./ranks.js";
-import { change, state } from "./state.js";
+import { hasSpreads, readStraggler, spreadsOf } from "./ranks.js";
+import { recall, remember, state } from "./state.js";
 import { Table, columnOf } from "./table.js";
 
 /** @import { Scope } from "./data.js" */
+/** @import { Metric } from "./metrics.js" */
 /** @typedef {import("./ranks.js").Spread & {name: string, scope: Scope}} RankRow */
 
 /**
@@ -49,69 +51,141 @@ function rankColumns(rows) {
   ];
 }
 
+/** @param {RankRow} row */
+function isStraggling({ node, max }) {
+  const straggler = readStraggler();
+  return node === straggler?.node && max === straggler.max;
+}
+
 /**
- * @param {HTMLElement} panel
- * @returns {ReturnType<import("./tabs.js").Tab["build"]>}
+ * @param {RankRow} row
+ * @param {Metric} metric
  */
-function showRanks(panel) {
-  const { metric } = state;
-  if (!hasSpreads(metric)) {
-    const kept = profile.metrics.filter(hasSpreads).map(({ heading }) => heading);
-    const text = `Ranks have ${kept.join(" and ")}, and no figure for ${shortName(metric.heading)}.`;
-    panel.replaceChildren(element("p", { class: "empty" }, text));
-    return () => {};
-  }
-  const rows = spreadsOf(metric).map((spread) => {
-    const scope = profile.scopes[spread.node];
-    const name = scope.parent ? scope.name : "(whole run)";
-    return { ...spread, name: spread.isSelf ? `${name} (self)` : name, scope };
-  });
+function rankDetails(row, metric) {
+  const { scope, name, ranks, min, mean, max, fastest, slowest, excess, imbalance, isSelf } = row;
+  const times = [
+    [`slowest: rank ${slowest}`, formatDuration(max)],
+    [`mean of ${formatCount(ranks)}`, formatDuration(mean)],
+    [`fastest: rank ${fastest}`, formatDuration(min)],
+  ];
+  return [
+    element(
+      "section",
+      {},
+      scope.parent?.parent && element("p", { class: "path" }, pathText(scope.parent)),
+      element("h2", {}, name),
+      factList([
+        ["excess", formatDuration(excess)],
+        ["imbalance", imbalance >= 0 && imbalance.toFixed(2)],
+        ["ranks", `${formatCount(ranks)} of ${formatCount(profile.run.jobSize)}`],
+      ]),
+      isStraggling(row) &&
+        element("p", { class: "note warning" }, withMicro(readStraggler()?.text ?? "")),
+      scope.parent && element("p", {}, scopeLink(scope, "Its calls and history, in Scopes")),
+    ),
+    element(
+      "section",
+      {},
+      plainTable(["Ranks", `${metric.label} ${isSelf ? "self" : "total"}`], times),
+    ),
+  ];
+}
+
+/**
+ * @param {Metric} metric
+ * @param {Focus} focus
+ */
+function rankView(metric, focus) {
+  /** @type {RankRow[]} */
+  const rows = spreadsOf(metric)
+    .filter(({ node }) => focus.holds[node])
+    .map((spread) => {
+      const scope = profile.scopes[spread.node];
+      const name = scope.parent ? scope.name : "(whole run)";
+      return Object.assign(spread, { name: spread.isSelf ? `${name} (self)` : name, scope });
+    });
+  if (rows.length === 0) return null;
   const columns = rankColumns(rows);
-  /** @type {RankRow | undefined} A scope may have two rows. */
-  let chosenRow;
   const table = new Table({
     heading: "scope",
     roots: rows,
     columns: () => columns,
-    keepsColumns: true,
     sortBy: { title: "excess" },
-    badges: ({ scope }) => [
-      ...badgesOf(scope),
-      element("span", { class: "context" }, scope.parent?.parent && `in ${pathText(scope.parent)}`),
+    badges: (row) => [
+      ...(isStraggling(row)
+        ? [element("span", { class: "badge warning" }, `rank ${row.slowest} straggles`)]
+        : []),
+      ...badgesOf(row.scope),
+      element(
+        "span",
+        { class: "context" },
+        row.scope.parent?.parent && `in ${pathText(row.scope.parent)}`,
+      ),
     ],
-    choose: (row) => {
-      chosenRow = row;
-      change({ chosen: row.scope });
+    choose: ({ scope, isSelf }) => {
+      remember("ranks.self", isSelf ? String(scope.id) : "");
+      focus.choose(scope);
     },
   });
-  const subject = element("span", {}, `each rank's total ${metric.heading}`);
-  panel.replaceChildren(
-    toolbar("Spread over the ranks", subject, table.status),
-    table.element,
-    footnote(
-      "Excess is max less an even share, and imbalance is max / mean. A scope's time leaves " +
-        "out the MPI calls under it. The straggler is the slowest rank in a scope that computes, " +
-        "and the fastest in one that waits.",
-    ),
-  );
-  // The page opens on an outermost scope, whose row would scroll the worst ones out of sight.
-  let passedOver = state.chosen?.parent?.parent ? null : state.chosen;
-  return (changes) => {
-    const row =
-      chosenRow?.scope === state.chosen
-        ? chosenRow
-        : rows.find(({ scope }) => scope === state.chosen && scope !== passedOver);
-    passedOver = null;
-    table.update(changes, row ?? null);
-    if (!row) change({ chosen: rows[0].scope });
+  const details = element("aside", { class: "own below", "aria-label": "Details", tabindex: 0 });
+  /** The page opens on an outermost scope, whose row would scroll the worst ones out of sight. */
+  function chosenRow() {
+    const { id } = chosenScope();
+    const own = isUnchosen() ? [] : rows.filter(({ node }) => node === id);
+    const wantsSelf = recall("ranks.self") === String(id);
+    const row = own.find(({ isSelf }) => Boolean(isSelf) === wantsSelf) ?? own[0];
+    return row ?? rows.find(isStraggling) ?? rows[0];
+  }
+  /** @type {RankRow | undefined} */
+  let shown;
+  return {
+    parts: [table.element, details],
+    status: table.status,
+    /** @param {import("./state.js").Changes} changes */
+    update(changes) {
+      const row = chosenRow();
+      table.update(changes, row);
+      if (row !== shown) details.replaceChildren(...rankDetails((shown = row), metric));
+    },
   };
+}
+
+/**
+ * @param {Metric} metric
+ * @param {Focus} focus
+ */
+function whyNoRanks(metric, focus) {
+  const heading = shortName(metric.heading);
+  if (hasSpreads(metric)) return `No scope in ${focus.wholeName} has ${heading} by rank.`;
+  const kept = profile.metrics.filter(hasSpreads).map((each) => each.heading);
+  return `Ranks have ${kept.join(" and ")}, and no figure for ${heading}.`;
 }
 
 /** @type {import("./tabs.js").Tab["build"]} */
 export function ranksTab(panel) {
-  let update = showRanks(panel);
+  const focus = new Focus();
+  const [subject, body] = [element("span"), element("div", { class: "places" })];
+  const bar = toolbar("Spread over the ranks", focus.element, subject);
+  bar.classList.add("choices");
+  const note = footnote(
+    "Excess is max less an even share, and imbalance is max / mean. A scope's time leaves out " +
+      "the MPI calls under it. The straggler is the slowest rank in a scope that computes, and " +
+      "the fastest in one that waits. A profile keeps only those two ranks of each scope.",
+  );
+  panel.append(bar, body, note);
+  /** @type {ReturnType<typeof rankView>} */
+  let view = null;
   return (changes) => {
-    if ("metric" in changes) update = showRanks(panel);
-    update(changes);
+    const { metric } = state;
+    if (focus.update() || "metric" in changes) {
+      view = rankView(metric, focus);
+      const empty = () => element("p", { class: "empty" }, whyNoRanks(metric, focus));
+      body.replaceChildren(...(view?.parts ?? [empty()]));
+      subject.replaceChildren(
+        view ? `each rank's total ${metric.heading} ` : "",
+        view?.status ?? "",
+      );
+    }
+    view?.update(changes);
   };
 }
