@@ -84,7 +84,23 @@ function exportPage(name, profile) {
   return pathToFileURL(html).href;
 }
 
-/** The seconds from the start of loading until the page's first view and then the tab are drawn. */
+/** Compares the profile of that name with a run in which all its nodes took twice as long. */
+function comparePage(name, nodes) {
+  const [old, json, html] = [`${name}.json`, "new.json", "diff.html"].map((file) =>
+    join(folder, file),
+  );
+  const slower = nodes.map(({ id, parent, name: scope, total_ns }) => ({
+    id,
+    parent,
+    name: scope,
+    ...timesOf(2 * total_ns),
+  }));
+  writeFileSync(json, JSON.stringify({ format: "kprof", version: 2, nodes: slower }));
+  execFileSync(process.argv[2], ["diff", old, json, "-o", html]);
+  return pathToFileURL(html).href;
+}
+
+/** The seconds from the start of loading until the page's first view and then any tab are drawn. */
 async function timeTab(url, tab) {
   const page = await browser.newPage({ viewport: VIEWPORT });
   page.on("pageerror", (error) => {
@@ -95,7 +111,7 @@ async function timeTab(url, tab) {
   await drawn(page);
   await page.evaluate((title) => {
     const tabs = [...document.querySelectorAll("[role=tab]")];
-    tabs.find(({ firstChild }) => firstChild.textContent === title).click();
+    if (title) tabs.find(({ firstChild }) => firstChild.textContent === title).click();
   }, tab);
   await drawn(page);
   const seconds = await page.evaluate(() => performance.now() / 1000);
@@ -146,6 +162,7 @@ try {
   });
   const tabs = "Scopes Callers Stacks Lines Heap Kernels Timeline Steps Ranks Energy Diagnostics";
   for (const tab of tabs.split(" ")) await measure(`${tab} of 100,000 scopes`, large, tab);
+  await measure("Comparison of 100,000 scopes", comparePage("large", nodes));
   const few = nodes
     .slice(0, 9)
     .map(({ id, parent, name, total_ns }) => ({ id, parent, name, total_ns }));
