@@ -19,6 +19,9 @@ enum kpi_cell_kind {
     KPI_CELL_GAUGE,    /* readings: their sum in `amount`, `last_sample`, `lowest` and `highest` */
 };
 
+/* In place of a `detached_depth`, these mark the two cells of calls that run in stretches. */
+enum { KPI_ONLY_TOTAL = UINT16_MAX, KPI_ONLY_STATISTICS = UINT16_MAX - 1 };
+
 /* A slice of a history: that many times 2^bits ns after the last reset, and that long. */
 struct kpi_slice_place {
     _Alignas(2) uint8_t bits;
@@ -86,6 +89,11 @@ struct kpi_cell {
     bool has_cut_calls;           /* some began before the last reset */
     bool lacks_bins;              /* some calls are missing from the histogram */
 };
+
+/* A module's cells have a `track` instead. */
+static inline bool kpi_cell_gives_only(const struct kpi_cell *cell, uint16_t part) {
+    return cell->detached_depth == part && cell->kind != KPI_CELL_ADDED;
+}
 
 /* A call that has just ended. */
 struct kpi_ending {

@@ -34,10 +34,8 @@ kp_node *kpi_node_of(const struct kpi_collection *collection, const struct kpi_p
     return node;
 }
 
-int64_t kpi_collect_calls(const struct kpi_collection *collection, kp_node *node,
-                          const struct kpi_cell_copy *copy, double scale) {
-    if (copy->count == 0)
-        return 0;
+static void add_statistics(const struct kpi_collection *collection, kp_node *node,
+                           const struct kpi_cell_copy *copy, double scale) {
     int64_t last = kpi_duration_of(copy->last_sample);
     double shifted_sum = (double)(copy->total - (kpi_int128)copy->count * copy->min);
     double last_deviation = copy->last_sample - kpi_sample_of(copy->min);
@@ -55,12 +53,24 @@ int64_t kpi_collect_calls(const struct kpi_collection *collection, kp_node *node
     kpi_stats_merge(collection->profile->arena, &node->stats, &stats);
     node->stats.histogram.incomplete |= copy->lacks_bins;
     kpi_bins_collect(collection, node, copy, scale);
+}
+
+static int64_t add_total(const struct kpi_collection *collection, kp_node *node,
+                         const struct kpi_cell_copy *copy, double scale) {
     bool is_cut = copy->has_cut_calls;
-    int64_t ns = is_cut ? kpi_ticks_to_ns(copy->total - copy->before_reset, scale) : stats.sum;
+    int64_t ns = kpi_ticks_to_ns(copy->total - (is_cut ? copy->before_reset : 0), scale);
     node->total_ns = kpi_add(node->total_ns, ns);
     node->first_at =
         is_cut ? 0 : kpi_min(node->first_at, kpi_since_reset(collection, copy->first_at));
     return ns;
+}
+
+int64_t kpi_collect_calls(const struct kpi_collection *collection, kp_node *node,
+                          const struct kpi_cell_copy *copy, double scale) {
+    if (copy->count == 0)
+        return 0;
+    add_statistics(collection, node, copy, scale);
+    return add_total(collection, node, copy, scale);
 }
 
 /* While a call is absent, its time is in the share of whichever scope runs instead. */
@@ -129,8 +139,14 @@ static kp_node *add_ended_calls(const struct kpi_collection *collection,
     if (!node)
         return NULL;
     bool is_added = cell->kind == KPI_CELL_ADDED;
-    int64_t ns = kpi_collect_calls(collection, node, copy, is_added ? 1 : collection->ns_per_tick);
-    place_time(collection, node, cell->kind, cell->enclosing, copy->count, ns);
+    double scale = is_added ? 1 : collection->ns_per_tick;
+    int64_t calls = kpi_cell_gives_only(cell, KPI_ONLY_TOTAL) ? 0 : copy->count;
+    if (calls > 0)
+        add_statistics(collection, node, copy, scale);
+    if (kpi_cell_gives_only(cell, KPI_ONLY_STATISTICS))
+        return node;
+    place_time(collection, node, cell->kind, cell->enclosing, calls,
+               add_total(collection, node, copy, scale));
     add_absence(collection, node, copy->absent);
     node->added_calls += is_added ? copy->count : 0;
     return node;
@@ -186,7 +202,7 @@ static void add_cell(const struct kpi_collection *collection, const struct kpi_t
         kpi_cell_read(cell, &copy);
     }
     kp_node *node = add_ended_calls(collection, cell, &copy);
-    if (node && tree->explains) {
+    if (node && tree->explains && !kpi_cell_gives_only(cell, KPI_ONLY_TOTAL)) {
         kpi_collect_open_slice(collection, node, cell, &copy);
         kpi_collect_slowest(collection, node, cell, &copy, tree->thread.id);
     }

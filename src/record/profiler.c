@@ -3,6 +3,8 @@
 #include "record/collect.h"
 #include "record/look.h"
 #include "record/stack.h"
+#include "record/stretches.h"
+#include "record/threads.h"
 #include "system/shield.h"
 
 struct kp_profiler {
@@ -68,6 +70,15 @@ void kp_profiler_begin(kp_profiler *profiler, const char *text) {
 void kp_profiler_end(kp_profiler *profiler, const char *text) {
     if (profiler)
         kpi_stack_end_text(profiler->tree, NULL, text, KPI_ANY_LENGTH);
+}
+
+void kp_end_stretch_(kp_profiler *profiler, const kp_site_ *site, kp_stretches_ *so_far,
+                     bool is_last) {
+    struct kpi_tree *tree = profiler ? profiler->tree : kpi_thread_hold();
+    if (tree)
+        kpi_end_stretch(tree, site, (struct kpi_stretch){so_far, is_last});
+    if (tree && !profiler)
+        kpi_tree_release(tree);
 }
 
 void kp_profiler_reset(kp_profiler *profiler) {

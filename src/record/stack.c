@@ -3,6 +3,7 @@
 #include "record/breakdown.h"
 #include "record/look.h"
 #include "record/step_claims.h"
+#include "record/stretches.h"
 #include "record/waits.h"
 #include "system/shield.h"
 
@@ -126,16 +127,21 @@ static void close_top(struct kpi_tree *tree, int64_t now, bool orderly) {
     if (kpi_call_is_timed(call) && opener_of(call) != KPI_CLOSED) {
         struct kpi_cell *cell = call->cell;
         struct kpi_ending ending = {.start = call->start, .end = now, .outer = call->outer};
-        if (call->opener & KPI_SPECIAL && call->hook)
+        bool has_hook = call->opener & KPI_SPECIAL && call->hook;
+        if (has_hook)
             call_hook(tree, call, &ending, orderly);
         if (kpi_look_is_due(tree, ending.end))
             kpi_look(tree, call, ending.end);
         if (call->opener & KPI_SPECIAL)
             end_special(tree, call, &ending);
-        kpi_cell_begin_write(cell);
-        kpi_store(&call->opener, KPI_CLOSED);
-        kpi_cell_add_call(tree, cell, &ending);
-        tree->last_closed = cell;
+        if (kpi_unlikely(tree->stretch) && orderly && !has_hook) {
+            kpi_add_stretch(tree, call, &ending);
+        } else {
+            kpi_cell_begin_write(cell);
+            kpi_store(&call->opener, KPI_CLOSED);
+            kpi_cell_add_call(tree, cell, &ending);
+            tree->last_closed = cell;
+        }
         now = ending.end;
         if (!orderly) {
             cell->is_tangled = true;

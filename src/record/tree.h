@@ -94,6 +94,7 @@ struct kpi_tree {
     struct kpi_name_filter names_closed_early;
     bool interleaves; /* a scope has ended that was closed already */
     bool ring_failed;
+    const struct kpi_stretch *stretch; /* while a pair is being ended as one; see stretches.h */
     size_t tangled_count;
     struct kpi_own_stack c_stack;
 

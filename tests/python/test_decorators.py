@@ -6,12 +6,13 @@ import gc
 import importlib.util
 import inspect
 import pickle
+import threading
 import time
 import unittest
 import weakref
 
 import kprof as kp
-from support import InProcess, counts
+from support import Clock, InProcess, counts
 
 
 @kp.profile
@@ -102,7 +103,7 @@ class Functions(InProcess):
 
         copied = pickle.loads(importlib.import_module("cloudpickle").dumps(rows))
         self.assertEqual(list(copied()), [0])
-        self.assertEqual(counts(), {"rows": 2, "rows.fall": 1, "rows.fall.fall": 1})
+        self.assertEqual(counts(), {"rows": 1, "rows.fall": 1, "rows.fall.fall": 1})
 
     def test_an_exception_passes_through_recursion(self):
         @kp.profile
@@ -138,10 +139,70 @@ class Generators(InProcess):
             for _ in load():
                 with kp.named_profile("use"):
                     time.sleep(0.01)
-        self.assertEqual(counts(), {"loop": 1, "loop.load": 3, "loop.load.file": 3, "loop.use": 2})
+        self.assertEqual(counts(), {"loop": 1, "loop.load": 1, "loop.load.file": 1, "loop.use": 2})
         loop = kp.profiler.get_node("loop")
         self.assertGreater(loop.children["load"].total_time, 0.0039)
         self.assertLess(loop.children["load"].total_time, loop.total_time - 0.0199)
+
+    def test_a_call_is_the_sum_of_its_stretches(self):
+        clock = Clock()
+        profiler = kp.Profiler(clock)
+
+        @kp.pprofile(profiler)
+        def load(items):
+            with profiler.profile("file"):
+                for _ in range(items):
+                    clock.now += 1
+                    yield
+            clock.now += 0.5
+
+        for items in 2, 4:
+            for _ in load(items):
+                clock.now += 100
+        self.assertEqual([(node.count, node.total_time, node.min_time, node.max_time)
+                          for node in profiler.snapshot()], [(2, 7, 2.5, 4.5), (2, 6, 2, 4)])
+
+    def test_time_counts_at_once_where_it_ran_and_the_call_where_it_began(self):
+        clock = Clock()
+        profiler = kp.Profiler(clock)
+
+        @kp.pprofile(profiler)
+        def batches():
+            while True:
+                clock.now += 1
+                yield
+
+        def figures():
+            saved = pickle.loads(pickle.dumps(profiler.snapshot()))
+            return {node.path: (node.count, node.total_time, node.max_time) for node in saved
+                    if node.name == "batches"}
+
+        generator = batches()
+        for name in "train", "train", "test":
+            with profiler.profile(name):
+                next(generator)
+        self.assertEqual(figures(), {"train.batches": (0, 2, None), "test.batches": (0, 1, None)})
+        generator.close()
+        self.assertEqual(figures(), {"train.batches": (1, 2, 3), "test.batches": (0, 1, None)})
+
+    def test_it_may_end_on_another_thread_or_by_an_exception(self):
+        @kp.profile
+        def fails():
+            yield
+            time.sleep(0.002)
+            yield
+            raise KeyError
+
+        generator = fails()
+        next(generator)
+        thread = threading.Thread(target=next, args=[generator])
+        thread.start()
+        thread.join()
+        self.assertRaises(KeyError, next, generator)
+        node = kp.profiler.get_node("fails")
+        self.assertEqual((node.count, len(node.slowest)), (1, 1))
+        self.assertGreater(node.mean_time, 0.0019)
+        self.assertAlmostEqual(node.mean_time, node.total_time, delta=1e-8)
 
     def test_send_throw_close_and_return(self):
         log = []
@@ -207,7 +268,7 @@ class Coroutines(InProcess):
         self.assertTrue(inspect.isasyncgenfunction(rows))
         asyncio.run(main())
         self.assertEqual(log, [2, 3, "end", "end"])
-        self.assertEqual(counts(), {"rows": 5, "add": 2})
+        self.assertEqual(counts(), {"rows": 2, "add": 2})
 
 
 if __name__ == "__main__":

@@ -64,6 +64,16 @@ KP_API_ struct kp_profiler *kp_profiler_enter_(struct kp_profiler **guard, const
                                                struct kp_profiler *profiler);
 KP_API_ void kp_profiler_leave_(struct kp_profiler **guard);
 
+/* For a binding whose calls run in stretches, as generators do. It ends a pair, of a private
+ * profiler or for NULL of this thread, as one stretch. The last one counts the call, with the time
+ * of all. `so_far` starts as zero. A pair that a backend times ends as a whole call. */
+typedef struct kp_stretches_ {
+    void *first;
+    int64_t ticks;
+} kp_stretches_;
+KP_API_ void kp_end_stretch_(struct kp_profiler *profiler, const kp_site_ *site,
+                             kp_stretches_ *so_far, bool is_last);
+
 /* For a scope that has just been entered without its return slot. */
 KP_API_ void kp_note_return_(void **guard, const void *return_slot);
 

@@ -21,18 +21,18 @@ _IMPLICITLY_WRAPPED = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 class _Turns:
-    """Times each stretch that a generator runs. The scopes that it has open rest while it does."""
+    """Times each stretch of a generator's call. The scopes that it has open rest while it does."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope._copy()
-        self._inner: list[Any] = []
+        self._resting: list[Any] = [(self._scope, b"")]
 
     def __enter__(self) -> None:
-        for scope in (self._scope, *self._inner):
-            scope.__enter__()
+        self._scope._resume(self._resting)
 
-    def __exit__(self, *exception: object) -> None:
-        self._inner = self._scope._suspend()[1:]
+    def __exit__(self, kind: object, *exception: object) -> None:
+        # However a generator ends, resuming it raises.
+        self._resting = self._scope._suspend(kind is None)
 
 
 def _wrap_generator(scope: Scope, function: Callable[..., Any]) -> Callable[..., Any]:

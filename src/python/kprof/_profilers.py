@@ -35,10 +35,10 @@ class PrivateScope:
             raise RuntimeError("setup_cuda() cannot time the scopes of a private profiler")
         return _devices.private_callbacks if self._is_async else None
 
-    def __enter__(self) -> None:
+    def __enter__(self, so_far: bytes = b"") -> None:
         callbacks = self._callbacks()
         if callbacks or not self._is_async:
-            self._profiler._begin(self, self._name, callbacks)
+            self._profiler._begin(self, self._name, callbacks, so_far)
 
     def __exit__(self, *exception: object) -> None:
         self._profiler._end(self)
@@ -50,14 +50,17 @@ class PrivateScope:
     def _copy(self) -> PrivateScope:
         return PrivateScope(self._profiler, self._name, self._is_async)
 
-    def _suspend(self) -> list[PrivateScope]:
+    def _suspend(self, goes_on: bool) -> list[tuple[PrivateScope, bytes]]:
         owners = [call[0] for call in self._profiler._open]
         scopes = [self]
         if self in owners:
             scopes = [owner for owner in owners[owners.index(self):] if owner]
-        for scope in reversed(scopes):
-            scope.__exit__()
-        return scopes
+        return [(scope, self._profiler._end(scope, goes_on) or b"")
+                for scope in reversed(scopes)][::-1]
+
+    def _resume(self, scopes: list[tuple[PrivateScope, bytes]]) -> None:
+        for scope, so_far in scopes:
+            scope.__enter__(so_far)
 
 
 class Profiler:
@@ -67,8 +70,9 @@ class Profiler:
         self._clock = clock_of(time_provider)
         self._origin: float | None = None
         self._tree = _native.Tree()
-        # Each open call's scope (None after start()), name, start, and callback with its argument.
-        self._open: list[tuple[PrivateScope | None, str, int, Any]] = []
+        # Each open call's scope (None after start()), name, start, callback with its argument,
+        # and earlier stretches.
+        self._open: list[tuple[PrivateScope | None, str, int, Any, bytes]] = []
         self._last: LastCall | None = None
 
     def _now_ns(self) -> int:
@@ -77,32 +81,34 @@ class Profiler:
             self._origin = now
         return round(1e9 * (now - self._origin))
 
-    def _begin(self, scope: PrivateScope | None, name: str, callbacks: Callbacks | None) -> None:
+    def _begin(self, scope: PrivateScope | None, name: str, callbacks: Callbacks | None,
+               so_far: bytes = b"") -> None:
         timer = callbacks and (callbacks[1], callbacks[0]())
         start = self._now_ns()
         self._tree.begin(name, start)
-        self._open.append((scope, name, start, timer))
+        self._open.append((scope, name, start, timer, so_far))
 
-    def _end(self, scope: PrivateScope | None) -> bool:
+    def _end(self, scope: PrivateScope | None, goes_on: bool = False) -> bytes | None:
+        """Return the call's stretches so far, or None if it is not open."""
         place = len(self._open) - 1
         while place >= 0 and self._open[place][0] is not scope:
             place -= 1
         if place < 0:
-            return False
-        (_, name, start, timer), *inner = self._open[place:]
+            return None
+        (_, name, start, timer, so_far), *inner = self._open[place:]
         del self._open[place:]
         end = self._now_ns()
         # The library closes what is open inside, with a warning, but it goes by name.
         for call in inner:
             if call[1] == name:
-                self._tree.end(name, end)
+                self._tree.end(name, end, call[4], False)
         try:
             if timer:
                 end = start + round(1e9 * timer[0](timer[1]))
         finally:
-            self._tree.end(name, end)
+            so_far = self._tree.end(name, end, so_far, goes_on)
         self._last = LastCall(name, (end - start) / 1e9)
-        return True
+        return so_far
 
     def profile(self, name: str) -> Scope:
         """Return a scope, for a `with` statement or as a decorator."""
@@ -118,7 +124,7 @@ class Profiler:
 
     def stop(self) -> None:
         """End the innermost scope that start() began."""
-        if not self._end(None):
+        if self._end(None) is None:
             raise Misuse("stop() without a start()")
 
     def reset(self) -> None:

@@ -36,6 +36,9 @@ PyObject *str_of(const char *text);
 /* Returns false with an exception unless it is a number of seconds that a profile can hold. */
 bool ns_of(PyObject *seconds, int64_t *ns);
 
+/* A converter for PyArg_ParseTuple(), from bytes that are a kp_stretches_ or empty. */
+int to_stretches(PyObject *bytes, void *so_far);
+
 /* Takes over the profile, and raises MemoryError for NULL. */
 PyObject *snapshot_of(kp_profile *profile);
 

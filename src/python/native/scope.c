@@ -45,16 +45,26 @@ static inline void release_scope(scope *self) {
     Py_DECREF(self);
 }
 
-/* The top entry is a scope's. */
-static inline int close_top(stack *current) {
+/* The top entry is a scope's. With `to_go_on`, only a stretch of its call ends. */
+static inline int close_top_for(stack *current, kp_stretches_ *to_go_on) {
     struct entry top = current->entries[--current->depth];
     int result = UNLIKELY(top.timer) ? end_timer(top.timer) : 0;
-    if (LIKELY(top.site))
+    if (UNLIKELY(to_go_on || top.so_far.first) && top.site) {
+        kp_stretches_ so_far = top.so_far;
+        kp_end_stretch_(NULL, top.site, &so_far, !to_go_on);
+        if (to_go_on)
+            *to_go_on = so_far;
+    } else if (LIKELY(top.site)) {
         kp_end_at_(top.site);
+    }
     release_scope(top.scope);
     if (UNLIKELY(current->fiber) && result == 0)
         pass_on_place(current);
     return result;
+}
+
+static inline int close_top(stack *current) {
+    return close_top_for(current, NULL);
 }
 
 static inline scope *top_scope(const stack *current) {
@@ -118,21 +128,50 @@ void end_scope_after_exception(scope *self) {
     PyErr_Restore(type, value, traceback);
 }
 
-PyObject *suspend_scopes(stack *current, size_t from) {
+int to_stretches(PyObject *bytes, void *so_far) {
+    *(kp_stretches_ *)so_far = (kp_stretches_){0};
+    Py_ssize_t size = PyBytes_Size(bytes);
+    if (size == sizeof(kp_stretches_))
+        memcpy(so_far, PyBytes_AS_STRING(bytes), sizeof(kp_stretches_));
+    return size >= 0;
+}
+
+/* Closes the top scope, and puts it at the front of the list with its stretches so far. */
+static int suspend_top(stack *current, PyObject *scopes, bool goes_on) {
+    PyObject *top = Py_NewRef(top_scope(current));
+    kp_stretches_ so_far = {0};
+    PyObject *item = close_top_for(current, goes_on ? &so_far : NULL) < 0
+                         ? NULL
+                         : Py_BuildValue("Oy#", top, &so_far, (Py_ssize_t)sizeof so_far);
+    int result = item ? PyList_Insert(scopes, 0, item) : -1;
+    Py_XDECREF(item);
+    Py_DECREF(top);
+    return result;
+}
+
+PyObject *suspend_scopes(stack *current, size_t from, bool go_on) {
     PyObject *scopes = PyList_New(0);
     for (scope *top; scopes && current->depth > from && (top = top_scope(current));) {
         bool has_ended = top->owed_ends > 0;
         top->owed_ends -= has_ended;
-        if ((!has_ended && PyList_Insert(scopes, 0, (PyObject *)top) < 0) || close_top(current) < 0)
+        if ((has_ended ? close_top(current) : suspend_top(current, scopes, go_on)) < 0)
             Py_CLEAR(scopes);
     }
     return scopes;
 }
 
 int resume_scopes(PyObject *scopes) {
-    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(scopes); i++)
-        if (begin_scope((scope *)PyList_GET_ITEM(scopes, i)) < 0)
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(scopes); i++) {
+        scope *each;
+        kp_stretches_ so_far;
+        stack *current;
+        if (!PyArg_Parse(PyList_GET_ITEM(scopes, i), "(O!O&)", &scope_type, &each, to_stretches,
+                         &so_far) ||
+            begin_scope(each) < 0 || !(current = current_stack()))
             return -1;
+        if (top_scope(current) == each)
+            current->entries[current->depth - 1].so_far = so_far;
+    }
     return 0;
 }
 
@@ -146,15 +185,21 @@ static PyObject *scope_exit(PyObject *self, PyObject *const *arguments, Py_ssize
     return end_scope((scope *)self) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-static PyObject *scope_suspend(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *scope_resume(PyObject *self, PyObject *scopes) {
+    (void)self;
+    if (!PyList_Check(scopes))
+        return PyErr_Format(PyExc_TypeError, "expected a list");
+    return resume_scopes(scopes) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *scope_suspend(PyObject *self, PyObject *goes_on) {
     stack *current = current_stack();
     if (!current)
         return NULL;
     for (size_t place = current->depth; place-- > 0;)
         if (current->entries[place].scope == (scope *)self)
-            return suspend_scopes(current, place);
-    return Py_BuildValue("[O]", self);
+            return suspend_scopes(current, place, goes_on == Py_True);
+    return Py_BuildValue("[(Oy)]", self, "");
 }
 
 static PyObject *scope_copy(PyObject *object, PyObject *unused) {
@@ -264,7 +309,8 @@ static PyObject *stop(PyObject *module, PyObject *unused) {
 
 static PyMethodDef scope_methods[] = {{"__enter__", scope_enter, METH_NOARGS, NULL},
                                       {"__exit__", METHOD(scope_exit), METH_FASTCALL, NULL},
-                                      {"_suspend", scope_suspend, METH_NOARGS, NULL},
+                                      {"_suspend", scope_suspend, METH_O, NULL},
+                                      {"_resume", scope_resume, METH_O, NULL},
                                       {"_copy", scope_copy, METH_NOARGS, NULL},
                                       {"__reduce__", scope_reduce, METH_NOARGS, NULL},
                                       {0}};

@@ -24,8 +24,11 @@ struct entry {
         PyObject *timer; /* of a scope: `end` of setup_async() and its argument, or NULL */
         const struct traced_code *traced;
     };
-    const void *key;  /* of a traced function: what the interpreter tells its return by */
-    int64_t start_ns; /* of a traced function that is too deep to be a scope; else 0 */
+    const void *key; /* of a traced function: what the interpreter tells its return by */
+    union {
+        int64_t start_ns;     /* of a traced function that is too deep to be a scope; else 0 */
+        kp_stretches_ so_far; /* of a scope that a generator has had open at a yield */
+    };
 };
 
 typedef struct stack {
@@ -90,8 +93,9 @@ void end_scope_after_exception(scope *self);
 /* Closes the innermost scopes while they are owed an end. */
 int close_ended_scopes(stack *current);
 
-/* Closes the scopes from index `from` inwards, and returns them as a list, outermost first. */
-PyObject *suspend_scopes(stack *current, size_t from);
+/* Closes the scopes from index `from` inwards, and returns a list for resume_scopes(). That begins
+ * new calls, unless they `go_on`. */
+PyObject *suspend_scopes(stack *current, size_t from, bool go_on);
 int resume_scopes(PyObject *scopes);
 
 /* These are in devices.c. */

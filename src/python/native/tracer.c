@@ -120,7 +120,8 @@ static __attribute__((noinline)) int leave_frame_with_scopes(stack *current, con
     if (place == 0 || current->entries[place - 1].key != key)
         return NOT_FOLLOWED;
     bool is_coroutine = current->entries[place - 1].traced->is_coroutine;
-    PyObject *scopes = suspend_scopes(current, place), *frame = (PyObject *)PyEval_GetFrame();
+    PyObject *scopes = suspend_scopes(current, place, false),
+             *frame = (PyObject *)PyEval_GetFrame();
     if (!scopes)
         return -1;
     int result = current->depth == place ? close_frame(current) : 0;

@@ -25,22 +25,29 @@ static void free_tree(PyObject *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
-static PyObject *call_with_name(tree *self, PyObject *arguments,
-                                void (*call)(kp_profiler *, const char *)) {
+static PyObject *begin(PyObject *object, PyObject *arguments) {
+    tree *self = (tree *)object;
     PyObject *name;
     const kp_site_ *site;
     if (!PyArg_ParseTuple(arguments, "OL", &name, &self->now_ns) || !(site = site_of_name(name)))
         return NULL;
-    call(self->profiler, site->name);
+    kp_profiler_begin(self->profiler, site->name);
     Py_RETURN_NONE;
 }
 
-static PyObject *begin(PyObject *self, PyObject *arguments) {
-    return call_with_name((tree *)self, arguments, kp_profiler_begin);
-}
-
-static PyObject *end(PyObject *self, PyObject *arguments) {
-    return call_with_name((tree *)self, arguments, kp_profiler_end);
+/* Gives the call's stretches so far. */
+static PyObject *end(PyObject *object, PyObject *arguments) {
+    tree *self = (tree *)object;
+    PyObject *name;
+    const kp_site_ *site;
+    kp_stretches_ so_far;
+    int goes_on;
+    if (!PyArg_ParseTuple(arguments, "OLO&p", &name, &self->now_ns, to_stretches, &so_far,
+                          &goes_on) ||
+        !(site = site_of_name(name)))
+        return NULL;
+    kp_end_stretch_(self->profiler, site, &so_far, !goes_on);
+    return PyBytes_FromStringAndSize((const char *)&so_far, sizeof so_far);
 }
 
 static PyObject *reset(PyObject *object, PyObject *arguments) {
