@@ -116,15 +116,15 @@ pageTest(
 pageTest("a function's change shows under the caller that made it", "heap", async () => {
   await equalsText("heap");
   deepEqual((await boxes()).slice(1, 7), [
-    "main, +38% red",
+    "main, +38% FAILS red",
     "load, grey",
     "xmalloc, grey",
-    "parse, +300% red",
-    "xmalloc, +300% red",
+    "parse, +300% FAILS red",
+    "xmalloc, +300% FAILS red",
     "new_table, new red dashed",
   ]);
   await click(row("xmalloc"));
-  equal(await chosenBox(), "xmalloc, +300%");
+  equal(await chosenBox(), "xmalloc, +300% FAILS");
   await click(box("xmalloc").first());
   await page.reload();
   await drawn(page);
@@ -144,7 +144,7 @@ pageTest("two snapshots go call for call", "window", async () => {
   deepEqual((await boxes()).slice(1), ["slow, +100% red", "same, grey"]);
 });
 
-for (const name of ["items", "runs", "device", "nothing"])
+for (const name of ["items", "runs", "device", "flat", "nothing"])
   pageTest(`the page equals the text: ${name}`, name, () => equalsText(name));
 
 pageTest("a finding of one side is under the verdict", "findings", async () => {

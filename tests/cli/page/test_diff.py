@@ -40,7 +40,7 @@ class Diff(PageTest):
                 {"main hot": leak, "main cold": 2000 + leak // 100, f"main {side}_rare": 2},
                 lambda samples: {"samples": samples, "sampled_ns": samples * MS},
                 [{"id": 1, "parent": 0, "name": "solve", "count": 1, "total_ns": MS}]))
-        self.compare("heap", "heap-old.json", "heap-new.json")
+        self.compare("heap", "heap-old.json", "heap-new.json", "--fail-above", "5%", status=1)
         self.compare("lines", "lines-old.json", "lines-new.json", "--metric", "sampled")
 
     def test_pages(self):
@@ -68,6 +68,10 @@ class Diff(PageTest):
             node.pop("slowest", None)
         self.save("calm.json", server)
         self.compare("findings", "calm.json", "server.json")
+        for side, ms in ("old", 1), ("new", 9):
+            self.save(f"flat-{side}.json", by_hand(
+                [{"id": 1, "parent": 0, "name": "f", "count": 9, "total_ns": ms * MS}], flat=True))
+        self.compare("flat", "flat-old.json", "flat-new.json")
         self.use_in_chromium("diff.test.mjs", "")
 
 

@@ -28,7 +28,7 @@ export function comparisonLook(choice) {
   }
   return {
     weight: ({ id }) => facts[choice.side][id],
-    figure: (box) => `${changeOf(box)} ${box.path?.fails ? "FAILS" : ""}`.trim(),
+    figure: (box) => changeOf(box) + (box.path?.fails && facts.heat[box.id] ? " FAILS" : ""),
     describe(box) {
       const [old, now, change] = ["old", "new", "change"].map((title) => cell(box, title));
       const [own, perCall] = [facts.ownWidths[box.id], cell(box, "per call")];

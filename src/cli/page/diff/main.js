@@ -16,7 +16,7 @@ import { comparisonDetails, comparisonTable } from "./rows.js";
 function showVerdict() {
   const [sides] = comparedLines("sides");
   document.title = `${sides} – kprof diff`;
-  byId("sides").textContent = byId("sides").title = sides;
+  byId("sides").textContent = sides;
   byId("outcome").textContent = comparedLines("outcome")[0];
   byId("verdict").classList.toggle("fails", Boolean(readComparison().fails));
   byId("cautions").append(...comparedLines("cautions").map((line) => element("li", {}, line)));
