@@ -111,7 +111,8 @@ static void warn_of_tally(struct cli_draft *draft, const struct kpi_tally *tally
         cli_draft_warn(draft, "not_recorded",
                        "the program has another version of libkprof than this command: link it "
                        "with this one");
-    if (tally->lacks_libunwind)
+    /* The command walks the stacks of waits itself. */
+    if (tally->lacks_libunwind && (draft->has_samples || draft->has_allocations))
         cli_draft_warn(draft, "not_recorded",
                        "call stacks have only their innermost frame: install libunwind, and build "
                        "kprof with its headers");

@@ -78,8 +78,7 @@ static struct place step(struct grower *grower, struct place from, const struct 
         return from;
     struct cli_branch *parent = from.branch;
     /* A library's own thread begins where the C library has handed over to it. */
-    bool is_starting =
-        from.branch == from.start || (from.starter && !strcmp(frame->object, from.starter));
+    bool is_starting = !from.name || (from.starter && !strcmp(frame->object, from.starter));
     if (from.start && (!is_system || (from.starter && !is_starting)))
         parent = from.start;
     else if (from.name == frame->name)
