@@ -265,3 +265,10 @@ pageTest("a straggler leads to the ranks, and so does any scope", "wrapped", asy
   await click(way("ranks"));
   match(await text(".rows > [aria-selected=true] .name"), /^print/);
 });
+
+pageTest("every tab's handle is in sight in a narrow window", "energy", async () => {
+  await page.setViewportSize({ width: 801, height: 800 });
+  equal(await page.locator("#tabs").evaluate((tabs) => tabs.scrollWidth - tabs.clientWidth), 0);
+  ok((await page.locator("header").boundingBox()).height < 70);
+  await page.setViewportSize(VIEWPORT);
+});
