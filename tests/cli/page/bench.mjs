@@ -77,30 +77,19 @@ function timelineOf(count) {
   return { tracks };
 }
 
-function exportPage(name, profile) {
-  const [json, html] = [join(folder, `${name}.json`), join(folder, `${name}.html`)];
-  writeFileSync(json, JSON.stringify({ format: "kprof", version: 2, ...profile }));
-  execFileSync(process.argv[2], ["export", json, "-o", html]);
+/** The URL of the page that a command makes of these profiles. */
+function pageOf(command, ...profiles) {
+  const files = profiles.map((profile, place) => {
+    const json = join(folder, `${place}.json`);
+    writeFileSync(json, JSON.stringify({ format: "kprof", version: 2, ...profile }));
+    return json;
+  });
+  const html = join(folder, "page.html");
+  execFileSync(process.argv[2], [command, ...files, "-o", html]);
   return pathToFileURL(html).href;
 }
 
-/** Compares the profile of that name with a run in which all its nodes took twice as long. */
-function comparePage(name, nodes) {
-  const [old, json, html] = [`${name}.json`, "new.json", "diff.html"].map((file) =>
-    join(folder, file),
-  );
-  const slower = nodes.map(({ id, parent, name: scope, total_ns }) => ({
-    id,
-    parent,
-    name: scope,
-    ...timesOf(2 * total_ns),
-  }));
-  writeFileSync(json, JSON.stringify({ format: "kprof", version: 2, nodes: slower }));
-  execFileSync(process.argv[2], ["diff", old, json, "-o", html]);
-  return pathToFileURL(html).href;
-}
-
-/** The seconds from the start of loading until the page's first view and then any tab are drawn. */
+/** The seconds from the start of loading until the page's first view and then the tab are drawn. */
 async function timeTab(url, tab) {
   const page = await browser.newPage({ viewport: VIEWPORT });
   page.on("pageerror", (error) => {
@@ -109,10 +98,11 @@ async function timeTab(url, tab) {
   });
   await page.goto(url);
   await drawn(page);
-  await page.evaluate((title) => {
-    const tabs = [...document.querySelectorAll("[role=tab]")];
-    if (title) tabs.find(({ firstChild }) => firstChild.textContent === title).click();
-  }, tab);
+  if (tab)
+    await page.evaluate((title) => {
+      const tabs = [...document.querySelectorAll("[role=tab]")];
+      tabs.find(({ firstChild }) => firstChild.textContent === title).click();
+    }, tab);
   await drawn(page);
   const seconds = await page.evaluate(() => performance.now() / 1000);
   await page.close();
@@ -141,7 +131,7 @@ const browser = await launch();
 const folder = mkdtempSync(join(tmpdir(), "kprof-page-"));
 try {
   const nodes = largeNodes();
-  const large = exportPage("large", {
+  const large = pageOf("export", {
     wall_ns: SLICES * SLICE_NS,
     job: { ranges: [[0, RANKS - 1]] },
     nodes,
@@ -162,12 +152,20 @@ try {
   });
   const tabs = "Scopes Callers Stacks Lines Heap Kernels Timeline Steps Ranks Energy Diagnostics";
   for (const tab of tabs.split(" ")) await measure(`${tab} of 100,000 scopes`, large, tab);
-  await measure("Comparison of 100,000 scopes", comparePage("large", nodes));
   const few = nodes
     .slice(0, 9)
     .map(({ id, parent, name, total_ns }) => ({ id, parent, name, total_ns }));
-  const traced = exportPage("traced", { nodes: few, timeline: timelineOf(1e6) });
+  const traced = pageOf("export", { nodes: few, timeline: timelineOf(1e6) });
   await measure("Timeline of 1,000,000 calls", traced, "Timeline");
+  const [before, after] = [1, 2].map((factor) => ({
+    nodes: nodes.map(({ id, parent, name, total_ns }) => ({
+      id,
+      parent,
+      name,
+      ...timesOf(factor * total_ns),
+    })),
+  }));
+  await measure("comparison of 100,000 scopes", pageOf("diff", before, after));
 } finally {
   await browser.close();
   rmSync(folder, { recursive: true });

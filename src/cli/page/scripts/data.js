@@ -125,10 +125,10 @@ export function siteOf(scope) {
 }
 
 /** @type {{names: Set<number>, files: Map<string, string>} | undefined} */
-let namesakes;
+let homes;
 
 /** The rows of "names" whose scopes are in several files, and the telling ends of those files. */
-function findNamesakes() {
+function findHomes() {
   const [{ name = [] }, { file }] = [readMembers(), readSites()];
   /** @type {string[]} */
   const firstFiles = Array(rowCount("names"));
@@ -145,7 +145,7 @@ function findNamesakes() {
  */
 export function homeOf({ tree, id }) {
   if (tree !== "scopes") return "";
-  const { names, files } = (namesakes ??= findNamesakes());
+  const { names, files } = (homes ??= findHomes());
   return (names.has(readMembers().name?.[id]) && files.get(readSites().file[id])) || "";
 }
 
@@ -166,6 +166,18 @@ const readMembers = () => readColumns("members");
  */
 export function nameRowOf(scope) {
   return scope?.tree === "scopes" ? profile.names[readMembers().name[scope.id]] : undefined;
+}
+
+/**
+ * How many scopes have this one's name, and what stands for their row of "names" when figures are
+ * read. It spares reading all of that tree.
+ * @param {Scope} scope
+ */
+export function namesakesOf(scope) {
+  const { name = [] } = readMembers();
+  const id = scope.tree === "scopes" ? name[scope.id] : NaN;
+  const count = name.reduce((sum, each) => sum + Number(each === id), 0);
+  return { count, row: /** @type {Scope} */ ({ ...scope, tree: "names", id }) };
 }
 
 /**

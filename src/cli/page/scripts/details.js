@@ -1,7 +1,7 @@
 // Everything that is known about the chosen scope.
 import { gaugeTable, historyPlot, slowestCalls } from "./calls.js";
 import { hueOf } from "./colours.js";
-import { countersOf, pathOf, profile, scopesNamed, siteOf } from "./data.js";
+import { countersOf, namesakesOf, pathOf, profile, scopesNamed, siteOf } from "./data.js";
 import { button, byId, element, factList, plainTable } from "./dom.js";
 import { counted, formatAmount, formatCount, formatDuration, formatRate } from "./format.js";
 import { formatShare, shortName } from "./format.js";
@@ -114,7 +114,11 @@ function headline(scope, metric) {
     ["kprof's cost", formatDuration(statisticOf(scope, metric, "overhead") || NaN)],
   ]);
   list.classList.add("headline");
-  const basis = `100% is ${wholeText(scope, metric)}, by ${shortName(metric.heading)}.`;
+  let basis = `100% is ${wholeText(scope, metric)}, by ${shortName(metric.heading)}.`;
+  // The tabs that go by name show the share of them all beside this one's details.
+  const { count, row } = namesakesOf(scope);
+  const together = count > 1 && formatShare(figureOf(row, metric, "share"));
+  if (together) basis += ` The ${formatCount(count)} scopes of this name have ${together}.`;
   const hasShare = figureOf(scope, metric, "share") >= 0;
   return [list, hasShare && element("p", { class: "basis", title: metric.meaning }, basis)];
 }
@@ -126,7 +130,7 @@ function headline(scope, metric) {
 function nameHeading({ name }) {
   const short = shortName(name, LETTERS.inHeading);
   return [
-    element("h2", {}, short),
+    element("h2", {}, ...short.split(/(?<=::|<|\()/).flatMap((part) => [part, element("wbr")])),
     name.length > LETTERS.inHeading && element("p", { class: "place full-name" }, name),
   ];
 }

@@ -18,6 +18,8 @@ import { figureOf } from "./metrics.js";
 /** A narrower box does not set the end of the scale, or one speck would leave all the rest grey. */
 const LEAST_SHARE_OF_SCALE = 0.01;
 
+const UNKNOWN_FILL = "color-mix(in srgb, var(--neutral) 45%, var(--surface))";
+
 /**
  * How to word one metric's amount for each unit of another.
  * @param {Metric} colour
@@ -67,7 +69,7 @@ export function paintByMetric(scopes, size, colour) {
   const top = isPart ? Math.max(1, largest) : largest || 1;
   const [low, high] = [lowest * top, top].map((end) => format(end).replace(".0%", "%"));
   return {
-    fill: (scope) => heatFill(ratioOf(scope) / top || 0),
+    fill: (scope) => (isNaN(ratioOf(scope)) ? UNKNOWN_FILL : heatFill(ratioOf(scope) / top)),
     text: (scope) => (isNaN(ratioOf(scope)) ? "" : `${title}: ${format(ratioOf(scope))}`),
     legend: heatLegend(title, lowest ? low : "0", high, lowest),
   };

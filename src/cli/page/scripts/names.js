@@ -12,8 +12,17 @@ const NAME_TOKEN =
 /** Longer names are only cut in the middle. */
 const LONGEST_PARSED = 4096;
 
-/** @param {string} name */
-const hasParts = (name) => name.length <= LONGEST_PARSED && /::|\S[<(]/.test(name);
+/** A shorter name that is no function's is not compared with others. */
+const LONGEST_UNCOMPARED = 24;
+
+/**
+ * Whether it is a function's name. A sentence or a query may have brackets too, but more spaces.
+ * @param {string} name
+ */
+function hasParts(name) {
+  if (name.length > LONGEST_PARSED || !/::|\w[<(]/.test(name)) return false;
+  return name.includes("::") || name.replace(/, /g, ",").split(" ", 7).length < 7;
+}
 
 /**
  * The last function that is named outside all brackets, or else the last word there.
@@ -42,11 +51,20 @@ function findMethod(name) {
   return calledEnd > 0 ? [calledStart, calledEnd] : [start, end];
 }
 
+/**
+ * What names that could be mistaken for each other have in common: their method, or their ends.
+ * @param {string} name
+ */
+function likenessOf(name) {
+  if (hasParts(name)) return name.slice(...findMethod(name));
+  return name.length > LONGEST_UNCOMPARED ? `${name.slice(0, 6)}…${name.slice(-6)}` : "";
+}
+
 /** @type {(() => Iterable<string>)[]} */
 const unreadNames = [];
 
 /** @type {Map<string, Set<string>>} */
-const namesByMethod = new Map();
+const namesByLikeness = new Map();
 
 /**
  * Says which names a view has, so that a shortened one keeps what differs from the others.
@@ -60,25 +78,42 @@ export function introduceNames(list) {
 const MOST_RIVALS = 200;
 
 /**
- * For each other name with its method, the place at which this one first differs.
+ * For each other name that is like it, the place at which this one first differs.
  * @param {string} name
- * @param {string} method
  */
-function differencesOf(name, method) {
+function differencesOf(name) {
+  const likeness = likenessOf(name);
+  if (!likeness) return [];
   for (const list of unreadNames.splice(0))
     for (const each of list()) {
-      if (!hasParts(each)) continue;
-      const key = each.slice(...findMethod(each));
-      const rivals = namesByMethod.get(key) ?? new Set();
-      if (rivals.size < MOST_RIVALS) namesByMethod.set(key, rivals.add(each));
+      const key = likenessOf(each);
+      if (!key) continue;
+      const rivals = namesByLikeness.get(key) ?? new Set();
+      if (rivals.size < MOST_RIVALS) namesByLikeness.set(key, rivals.add(each));
     }
   const places = [];
-  for (const rival of namesByMethod.get(method) ?? []) {
+  for (const rival of namesByLikeness.get(likeness) ?? []) {
     let at = 0;
     while (at < name.length && name[at] === rival[at]) at++;
     if (rival !== name) places.push(at);
   }
   return places;
+}
+
+/** @typedef {{text: string, at: number, rank: number, depth: number}} NameToken */
+
+/**
+ * Lowers a token's rank, and that of the outermost brackets around it.
+ * @param {NameToken[]} tokens
+ * @param {number} place
+ * @param {number} rank
+ */
+function keepToken(tokens, place, rank) {
+  let [open, close] = [place, place];
+  while (tokens[open].depth > 0 && tokens[open - 1]?.depth > 0) open--;
+  while (tokens[close].depth > 0 && tokens[close + 1]) close++;
+  const kept = [place, open, close, ...(tokens[close + 1]?.text === "::" ? [close + 1] : [])];
+  for (const each of kept) tokens[each].rank = Math.min(tokens[each].rank, rank);
 }
 
 /**
@@ -87,7 +122,7 @@ function differencesOf(name, method) {
  */
 function rankTokens(name) {
   const [start, end] = findMethod(name);
-  const differences = differencesOf(name, name.slice(start, end));
+  const differences = differencesOf(name);
   /** @type {string[]} */
   const open = [];
   NAME_TOKEN.lastIndex = 0;
@@ -116,9 +151,7 @@ function rankTokens(name) {
       tokens[found].rank = Math.min(tokens[found].rank, PART.owner);
       found++;
     }
-    const closeness = place / name.length;
-    if (tokens[found])
-      tokens[found].rank = Math.min(tokens[found].rank, PART.telling + 1 - closeness);
+    if (tokens[found]) keepToken(tokens, found, PART.telling + 1 - place / name.length);
   }
   return tokens;
 }
@@ -128,15 +161,24 @@ function rankTokens(name) {
  * @param {string} text
  * @param {number} room
  * @param {WidthOf} widthOf
+ * @param {number} telling A place whose surroundings stay too.
  */
-function withoutMiddle(text, room, widthOf) {
-  const letters = [...text];
+function withoutMiddle(text, room, widthOf, telling = 0) {
+  if (widthOf(text) <= room) return text;
+  const [letters, focus] = [[...text], [...text.slice(0, telling)].length];
   /** @param {number} count */
   const keeping = (count) => {
     const tail = count < 10 ? 0 : count >> 1;
-    return [...letters.slice(0, count - tail), "…", ...letters.slice(letters.length - tail)]
-      .join("")
-      .replace(/…+/g, "…");
+    const isLost = count >= 15 && focus >= count - tail && focus < letters.length - tail;
+    const third = Math.floor(count / 3);
+    const parts = isLost
+      ? [
+          letters.slice(0, third),
+          letters.slice(focus - 1, focus - 1 + third),
+          letters.slice(-third),
+        ]
+      : [letters.slice(0, count - tail), letters.slice(letters.length - tail)];
+    return parts.map((part) => part.join("")).join("…");
   };
   let [low, high] = [1, Math.min(letters.length, room)];
   while (low < high) {
@@ -148,6 +190,21 @@ function withoutMiddle(text, room, widthOf) {
 }
 
 /**
+ * One "…" stands for each series of tokens above a rank. Inner qualifiers go without a trace.
+ * @param {{text: string, rank: number}[]} tokens
+ * @param {number} most
+ */
+function textUpTo(tokens, most) {
+  return tokens
+    .map(({ text, rank }) => (rank <= most ? text : /\w::$/.test(text) ? "\0" : "…"))
+    .join("")
+    .replace(/\0+(?=[\p{L}_])/gu, (_, at) => (at === 0 ? "…" : ""))
+    .replace(/[\0…]+/g, "…");
+}
+
+const LEAST_OF_METHOD = 14;
+
+/**
  * Gives up a name's parts, the least telling first, until it fits.
  * @param {string} name
  * @param {number} room
@@ -155,19 +212,22 @@ function withoutMiddle(text, room, widthOf) {
  */
 export function fitName(name, room, widthOf) {
   if (widthOf(name) <= room) return name;
-  if (!hasParts(name)) return withoutMiddle(name, room, widthOf);
+  if (!hasParts(name))
+    return withoutMiddle(name, room, widthOf, Math.max(0, ...differencesOf(name)));
   const tokens = rankTokens(name);
+  const method = name.slice(...findMethod(name));
   let text = name;
   for (const most of [...new Set(tokens.map(({ rank }) => rank))].sort((a, b) => b - a)) {
-    text = tokens
-      .map((token) => (token.rank <= most ? token.text : /\w::$/.test(token.text) ? "\0" : "…"))
-      .join("")
-      .replace(/\0+(?=[\p{L}_])/gu, (_, at) => (at === 0 ? "…" : ""))
-      .replace(/[\0…]+/g, "…");
+    text = textUpTo(tokens, most);
     if (widthOf(text) <= room) return text;
+    if (most >= PART.owner) continue;
+    text = text.replace(/^…|…$/g, "") || name;
+    // Part of a long method says more beside what tells it apart than all of it would alone.
+    const left = room - widthOf(text) + widthOf(method);
+    if (left >= widthOf(method.slice(0, LEAST_OF_METHOD)))
+      return text.replace(method, () => withoutMiddle(method, left, widthOf));
   }
-  text = text.replace(/^…|…$/g, "") || name;
-  return widthOf(text) <= room ? text : withoutMiddle(text, room, widthOf);
+  return withoutMiddle(text, room, widthOf);
 }
 
 /**

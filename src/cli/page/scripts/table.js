@@ -25,7 +25,6 @@ import { matches, offerMatches, recall, remember, state } from "./state.js";
  * @property {string} heading Of the names.
  * @property {Item[]} roots
  * @property {() => Column<Item>[]} columns Those that do not fit scroll under the names.
- * @property {boolean} [keepsColumns] Ignored.
  * @property {Heading} [sortBy]
  * @property {(item: Item) => Node[]} [badges]
  * @property {(item: Item) => void} [choose]
@@ -75,7 +74,15 @@ export function sortedBy(items, value, sign = 1) {
   return places.map((place) => items[place]);
 }
 
-const TABLE = { row: 26, column: 80, leastName: 230, indent: 14, font: 13, sampledNames: 300 };
+const TABLE = {
+  row: 26,
+  column: 80,
+  leastName: 230,
+  indent: 14,
+  font: 13,
+  arrow: 8,
+  sampledNames: 300,
+};
 let tablesMade = 0;
 
 /**
@@ -97,6 +104,19 @@ export function countColumn(title, count, rows) {
 
 /** @type {(columns: {width?: number}[]) => number} */
 const widthOf = (columns) => columns.reduce((sum, { width }) => sum + (width ?? TABLE.column), 0);
+
+/**
+ * The width of the first columns that fit whole, since part of a figure would read as another
+ * figure. If there are more, it takes in a margin for the arrow that says so.
+ * @param {{width?: number}[]} columns
+ * @param {number} room
+ */
+function widthInSight(columns, room) {
+  let count = columns.length;
+  if (widthOf(columns) <= room) return widthOf(columns);
+  while (count > 1 && widthOf(columns.slice(0, count)) + TABLE.arrow > room) count--;
+  return widthOf(columns.slice(0, count)) + TABLE.arrow;
+}
 
 /** @type {(heading: Heading) => string} */
 const headingText = ({ group, title }) => (group ? `${group} ${title}` : title);
@@ -303,7 +323,7 @@ export class Table {
     if (clientWidth === 0) return;
     const columns = this.#columns;
     const leastWidth = Math.min(clientWidth / 2, Math.max(TABLE.leastName, this.#wantedWidth));
-    const nameWidth = Math.floor(Math.max(leastWidth, clientWidth - widthOf(columns)));
+    const nameWidth = Math.floor(clientWidth - widthInSight(columns, clientWidth - leastWidth));
     const sizes = columns.map((column) => `${widthOf([column])}px`);
     this.element.style.setProperty("--columns", sizes.join(" "));
     this.element.style.setProperty("--names", `${nameWidth}px`);
@@ -313,7 +333,9 @@ export class Table {
     this.element.classList.toggle("more-right", beyond > 1);
     const first = Math.max(0, Math.floor(scrollTop / TABLE.row) - 4);
     const lines = this.#outline.lines.slice(first, first + clientHeight / TABLE.row + 9);
-    const deepest = Math.floor(Math.max(2, (nameWidth - 150) / TABLE.indent));
+    const deepest = Math.floor(
+      Math.max(2, Math.min(nameWidth / 2, nameWidth - 180) / TABLE.indent),
+    );
     this.#body.replaceChildren(...lines.map((_, i) => this.#row(first + i, columns, deepest)));
     this.#body.style.paddingTop = `${first * TABLE.row}px`;
     this.#fitNames(lines.map(({ item }) => item.name));
@@ -411,6 +433,18 @@ export class Table {
       this.#expand(!this.#outline.lines[place].expanded);
   }
 
+  /**
+   * To the next column's edge, so that no figure is half under the names.
+   * @param {1 | -1} direction
+   */
+  #scrollSideways(direction) {
+    const { scrollLeft, scrollWidth } = this.element;
+    const edges = this.#columns.map((_, place, all) => widthOf(all.slice(0, place)));
+    if (direction < 0) edges.reverse();
+    const next = edges.find((edge) => direction * (edge - scrollLeft) >= 1);
+    this.element.scrollLeft = next ?? direction * scrollWidth;
+  }
+
   #bindKeys() {
     const line = () => this.#outline.lines[this.#place] ?? { parent: 0 };
     const page = () => Math.floor(this.element.clientHeight / TABLE.row) - 1;
@@ -422,12 +456,12 @@ export class Table {
       Home: () => this.#moveTo(0),
       End: () => this.#moveTo(Infinity),
       ArrowRight: ({ shiftKey }) => {
-        if (shiftKey || line().expanded === undefined) this.element.scrollLeft += TABLE.column;
+        if (shiftKey || line().expanded === undefined) this.#scrollSideways(1);
         else if (line().expanded) this.#moveTo(this.#place + 1);
         else this.#expand(true);
       },
       ArrowLeft: ({ shiftKey }) => {
-        if (shiftKey || this.element.scrollLeft > 0) this.element.scrollLeft -= TABLE.column;
+        if (shiftKey || this.element.scrollLeft > 0) this.#scrollSideways(-1);
         else if (line().expanded) this.#expand(false);
         else if (line().parent >= 0) this.#moveTo(line().parent);
       },
