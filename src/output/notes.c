@@ -22,7 +22,7 @@ const struct kpi_note kpi_notes[] = {
     {KPI_NOTE_SHARE_OF_THREADLESS,
      "%:", "of the sum of the spans and added times, which may overlap"},
     {KPI_NOTE_CUT, "total:",
-     "leaves out the part of a call that came before this profile; mean, min and max do not"},
+     "leaves out what a call ran before this profile or elsewhere; mean, min and max do not"},
     {KPI_NOTE_SUMMED_RATES,
      "bytes/s, flop/s:", "per thread or stream, where a name ran on several"},
     {KPI_NOTE_OPEN, "open:", "calls still running; their time so far is in the total"},

@@ -219,7 +219,7 @@ static void a_call_that_a_reset_cuts_keeps_its_length(void **state) {
     assert_is_one_cut_call(find("scope"));
     assert_is_one_cut_call(find("span"));
     assert_is_one_cut_call(kp_profile_find(kp_profile_steps(snapshot()), "step"));
-    assert_contains(view("tree"), "\ntotal: leaves out the part of a call that came before");
+    assert_contains(view("tree"), "\ntotal: leaves out what a call ran before this profile");
     kp_reset();
     spend("scope", 7);
     assert_int_equal(total("scope"), 7);
