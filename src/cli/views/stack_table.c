@@ -68,7 +68,7 @@ bool cli_are_few_samples(double samples) {
     return samples > 0 && samples < CLI_FEW_SAMPLES;
 }
 
-bool cli_has_few_samples(const struct cli_stack_sum *sum, const struct kpi_metric *metric) {
+static bool has_few_samples(const struct cli_stack_sum *sum, const struct kpi_metric *metric) {
     return metric->sample_count && cli_are_few_samples(cli_summed(sum, metric->sample_count));
 }
 
@@ -141,7 +141,7 @@ void cli_show_stack_headings(struct kpi_report *report, const struct cli_stack_t
 static void show_share(struct kpi_report *report, struct cli_stack_table *table,
                        const struct cli_stack_sum *sum, const struct kpi_metric *metric) {
     double samples = sum ? cli_summed(sum, metric->sample_count) : 0;
-    bool is_uncertain = sum && cli_has_few_samples(sum, metric);
+    bool is_uncertain = sum && has_few_samples(sum, metric);
     char share[KPI_FIGURE_SIZE] = "";
     if (sum && samples > 0)
         kpi_format(share, sizeof share, "%.1f%%", 100 * share_of(report, sum, metric));
@@ -242,14 +242,19 @@ static void show_rest(struct kpi_report *report, const struct cli_stack_table *t
     kpi_end_line(report);
 }
 
-struct cli_frame_label cli_label_frame(const struct kpi_frame *frame) {
+/* The texts of a label such as "a.c:10 in f", which the frame owns. `function` may be empty. */
+struct frame_label {
+    const char *place, *function;
+};
+
+static struct frame_label label_frame(const struct kpi_frame *frame) {
     const char *place = *frame->file ? frame->file : *frame->function ? frame->object : "";
-    return *place ? (struct cli_frame_label){basename(place), frame->function}
-                  : (struct cli_frame_label){frame->name, ""};
+    return *place ? (struct frame_label){basename(place), frame->function}
+                  : (struct frame_label){frame->name, ""};
 }
 
 /* After "reader.c:12 in", the function "parse in reader.c" need not name its file again. */
-static const char *without_place(struct kpi_report *report, struct cli_frame_label label) {
+static const char *without_place(struct kpi_report *report, struct frame_label label) {
     const char *in = strstr(label.function, " in ");
     const char *name =
         in && !strcmp(in + strlen(" in "), label.place)
@@ -260,7 +265,7 @@ static const char *without_place(struct kpi_report *report, struct cli_frame_lab
 
 static void show_frame(struct kpi_report *report, const struct kpi_frame *frame, size_t room) {
     size_t end = report->column + room;
-    struct cli_frame_label label = cli_label_frame(frame);
+    struct frame_label label = label_frame(frame);
     cli_show_shortened(report, label.place, WIDEST_FILE);
     if (frame->line)
         kpi_printf(report, ":%d", frame->line);

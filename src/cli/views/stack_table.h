@@ -40,20 +40,13 @@ struct kpi_metric_list cli_stack_metrics_to_show(struct kpi_report *report);
 void cli_format_stack_amount(char text[KPI_FIGURE_SIZE], const struct kpi_metric *metric,
                              double amount);
 
-/* Whether a figure rests on too few samples, the same for one of a sum, and the words for that. */
+/* Whether a figure rests on too few samples, and the words for that. */
 enum { CLI_FEW_SAMPLES = 25 };
 bool cli_are_few_samples(double samples);
-bool cli_has_few_samples(const struct cli_stack_sum *sum, const struct kpi_metric *metric);
 extern const char cli_few_samples_note[];
 
 /* Whether a heap is large enough for a chart of its history to mean something. */
 bool cli_is_worth_a_chart(const struct kpi_heap_history *heap);
-
-/* The texts of a label such as "a.c:10 in f", which the frame owns. `function` may be empty. */
-struct cli_frame_label {
-    const char *place, *function;
-};
-struct cli_frame_label cli_label_frame(const struct kpi_frame *frame);
 
 /* Whether the sum has a figure in the table's columns that reaches the report's threshold. */
 bool cli_sum_matters(const struct kpi_report *report, const struct cli_stack_table *table,

@@ -130,7 +130,7 @@ pageTest("a job has a labelled line for each rank and each device", "job", async
 
 pageTest("a job's older file says whose memory it has", "older-job", async () => {
   await openTab("Energy");
-  equal((await texts(".title"))[1], "Resident size of the lowest rank");
+  equal((await texts(".title"))[1], "Resident size of one rank at a time");
   match(await text(".sheet .note"), /keeps it for one rank at a time/);
 });
 
@@ -139,10 +139,10 @@ pageTest("a large job says which ranks it lacks, and each line can be read", "la
   match(await text(".sheet .note"), /keeps it for 32 ranks of 34: those with the highest peaks/);
   await usePlot();
   await press("ArrowDown", "ArrowDown", "ArrowDown");
-  equal(await text(".key.stressed"), "rank 2");
+  equal(await text(".key.stressed"), "rank 2|rank 2");
   match(
     await readout(),
-    /Resident size of rank 2: 3.00 MiB; (of rank \d+: [\d.]+ MiB(; | · )){4}Heap/,
+    /Resident size of rank 2: 3.00 MiB; (of rank \d+: [\d.]+ MiB; ){4}27 more · Heap/,
   );
   await openTab("Heap");
   await control("Processes", "combobox").selectOption({ index: 1 });

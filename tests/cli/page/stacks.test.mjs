@@ -92,7 +92,7 @@ pageTest("the heap goes by line, by scope and over time", "sites", async () => {
   equal(await names(), `${MARKUP}|main|(no scope)`);
   deepEqual((await figures())[1], ["1.00 MiB", "25.0%", "1.00 MiB", "1.00 MiB", "1"]);
   deepEqual(await drawnLevels(0, [0.1, 0.9], 1), [2, 2]);
-  match(await tooltipAt(0.4, 1), /s\|Heap of process 5: 1.00 MiB; of process 6: 2.00 MiB$/);
+  match(await tooltipAt(0.4, 1), /s in fill\|Heap of process 5: 1.00 MiB; of process 6: 2.00 MiB$/);
   await visitEveryTab();
 });
 

@@ -57,7 +57,9 @@ class Stacks(PageTest):
             "visit", 2 * MS, scope("walk", 3 * MS, leaf, scope("visit", scope("walk", 5 * MS)))))))
         self.save_view("callers", "calls", "callers")
         sites = sampled_and_allocating()
-        self.save("sites.json", sites)
+        steps = [{"id": 1, "parent": 0, "name": "fill", "count": 1, "total_ns": 250 * MS}]
+        track = {"kind": "steps", "name": "steps", "events": [[1, 250 * MS, 250 * MS]]}
+        self.save("sites.json", {**sites, "steps": steps, "timeline": {"tracks": [track]}})
         self.save("textless.json", by_hand(sources={"sites": [
             {**site, "scope": 0} for site in sites["sources"]["sites"][:4]]}))
         self.save("unscoped.json", by_hand(sources={"sites": [

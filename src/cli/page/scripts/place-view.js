@@ -3,7 +3,7 @@ import { profile } from "./data.js";
 import { pathText } from "./details.js";
 import { button, element, factList, footnote, plainTable, present, sideBySide } from "./dom.js";
 import { Focus, chosenScope, narrowTo } from "./focus.js";
-import { formatInUnit, formatShare, shortName } from "./format.js";
+import { formatBytes, formatInUnit, formatShare, shortName } from "./format.js";
 import { Listing } from "./listing.js";
 import { amountAt, placeOfAll, placesByCaller, placesByLine, placesByScope } from "./places.js";
 import { fewSamplesBadges, fewSamplesRule, headlineOf, ownAmountsOf } from "./stacks.js";
@@ -40,6 +40,15 @@ function amountColumn(metric, whole) {
     meaning: metric.heading,
     width: Math.max(column.width ?? 80, 24 + 7 * title.length),
   };
+}
+
+/**
+ * A line that has figures says that none of its bytes are live, where a blank could mean unknown.
+ * @param {PlaceColumn} column Of bytes.
+ * @returns {PlaceColumn}
+ */
+function withZero(column) {
+  return { ...column, text: (line) => column.text(line) || (line ? formatBytes(0) : "") };
 }
 
 /**
@@ -115,7 +124,7 @@ function placeView(whole, metrics, isByScope, focus) {
     width: 56,
   };
   const mark = { ...share, title: "", text: (/** @type {Place=} */ line) => badges(line)[0] ?? "" };
-  const sizes = others.filter((_, place) => metrics[place + 1].unit === "bytes");
+  const sizes = others.filter((_, place) => metrics[place + 1].unit === "bytes").map(withZero);
   const [hottest, first] = [read(heaviest(lines)), heaviest(roots)];
   const listing = lines.some(({ frame }) => readExcerpts().has(frames.rows.file[frame]))
     ? new Listing(whole.stacks, [lead, share, ...sizes, mark], (line) => read(line) / hottest)
@@ -174,6 +183,7 @@ export function showPlaces(panel, metrics, chart = null) {
     line: "by line",
     scope: "by scope",
   });
+  grouping.element.hidden = profile.scopes.length < 2;
   const totals = element("div", { class: "totals", role: "group", "aria-label": "In all" });
   const [status, body] = [element("span"), element("div", { class: "places" })];
   const bar = element(

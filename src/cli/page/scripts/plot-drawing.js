@@ -221,12 +221,13 @@ export class Chart {
     );
   }
 
-  /** @param {Series | null} series The others fade, if it is one of this chart's. */
+  /** @param {Series | null} series The others fade, if this chart has its rank or device. */
   stress(series) {
-    this.element.classList.toggle("stresses", series !== null && this.lines.includes(series));
-    this.lines.forEach((each, place) => {
+    const areStressed = this.lines.map((each) => isOfSame(each, series));
+    this.element.classList.toggle("stresses", areStressed.includes(true));
+    areStressed.forEach((isStressed, place) => {
       for (const part of [this.#groups[place], this.#keys[place]])
-        part.classList.toggle("stressed", each === series);
+        part.classList.toggle("stressed", isStressed);
     });
   }
 
@@ -238,6 +239,15 @@ export class Chart {
     const part = 1 - (clientY - this.#drawing.getBoundingClientRect().y) / PLOT.chart;
     return part >= 0 && part <= 1 ? part * this.#highest : NaN;
   }
+}
+
+/**
+ * Whether two lines are of one rank or device.
+ * @param {Series} series
+ * @param {Series | null} other
+ */
+export function isOfSame(series, other) {
+  return series === other || Boolean(series.name && series.name === other?.name);
 }
 
 /** @param {Series} series */

@@ -3,7 +3,7 @@
 import { hueOf } from "./colours.js";
 import { addTooltip, button, element, onKeys, onViewport, shape } from "./dom.js";
 import { formatInstant, shortName } from "./format.js";
-import { Chart, TimeScale, drawBands, drawTimeAxis, titleOf } from "./plot-drawing.js";
+import { Chart, TimeScale, drawBands, drawTimeAxis, isOfSame, titleOf } from "./plot-drawing.js";
 import { change, onChange, state } from "./state.js";
 import { largestFirst } from "./table.js";
 
@@ -226,7 +226,9 @@ class Plot {
       return { series, level, peak };
     });
     const highest = [...all].sort(largestFirst(({ level }) => level)).slice(0, MOST_LINES_READ);
-    const read = all.filter((each) => highest.includes(each) || each.series === this.#stressed);
+    const read = all.filter(
+      (each) => highest.includes(each) || isOfSame(each.series, this.#stressed),
+    );
     const texts = read.map(({ series, level, peak }, place) => {
       const { format, gaps } = series;
       const name = place > 0 ? series.name : titleOf(series);
@@ -235,7 +237,9 @@ class Plot {
       const gap = gaps?.some(holdsInstant(ns)) ? ", with a gap" : "";
       return `${name}: ${format(level)}${isHigher ? `, peak ${format(peak)}` : ""}${gap}`;
     });
-    return texts.join("; of ");
+    return (
+      texts.join("; of ") + (read.length < all.length ? `; ${all.length - read.length} more` : "")
+    );
   }
 
   /** @param {number} ns */

@@ -1,10 +1,9 @@
-// Reads the sensors that energy.c writes, and finds when each step was in progress.
+// Reads the sensors that energy.c writes.
 import { profile } from "./data.js";
 import { formatBytes, formatWatts } from "./format.js";
-import { SEVERAL_STEPS } from "./plot-drawing.js";
-import { readRows, rowCount } from "./tables.js";
+import { readRows } from "./tables.js";
 
-/** @import { Band, Series } from "./plot.js" */
+/** @import { Series } from "./plot.js" */
 
 /**
  * What a sensor saw of a sample, a step, a scope or the run. `number` is the rank in a job's list
@@ -83,40 +82,10 @@ export function sensorSeries(sensor) {
     ];
   }
   const byRank = usagesOf(sensor, "ranks");
-  const first = profile.run.jobSize > 0 ? "the lowest rank" : "the first process";
+  const first = `one ${profile.run.jobSize > 0 ? "rank" : "process"} at a time`;
   if (byRank.length === 0) return [memory("Resident size", sensor.isMerged ? first : "", samples)];
   return ranksOf(sensor).map((rank) => {
     const own = byRank.filter(({ number }) => number === rank);
     return memory("Resident size", `rank ${rank}`, own);
   });
-}
-
-/**
- * Occurrences have the exact times of the first marks. After them, a sample names its step only if
- * it lies wholly within it.
- * @param {Sensor[]} sensors
- * @returns {Band[]}
- */
-export function stepBands(sensors) {
-  const withSteps = sensors.filter(({ table }) => rowCount(`${table}-steps`) > 0);
-  if (withSteps.length === 0) return [];
-  const sensor = withSteps.reduce((a, b) => (b.duration > a.duration ? b : a));
-  const [occurrences, { steps }] = [usagesOf(sensor, "occurrences"), profile];
-  const exact = occurrences.map(({ start, end, node }) => ({ start, end, name: steps[node].name }));
-  /** @param {Usage[]} usages */
-  const timeOf = (usages) => usages.reduce((sum, { duration }) => sum + duration, 0);
-  // Each duration has been rounded to a nanosecond.
-  if (timeOf(occurrences) >= timeOf(usagesOf(sensor, "steps")) - exact.length) return exact;
-  const [from, to] = [exact[0]?.start ?? 0, Math.max(0, ...exact.map(({ end }) => end))];
-  /** @type {Band[]} */
-  const bands = [];
-  for (const { start, end, duration, node, stepNs } of usagesOf(sensor, "samples")) {
-    const isMixed = stepNs < duration - 1;
-    if ((end > from && end <= to + 1) || (!isMixed && node === 0)) continue;
-    const name = !isMixed ? steps[node].name : stepNs > 0 ? SEVERAL_STEPS : "steps not kept";
-    const last = bands.at(-1);
-    if (last?.name === name && last.isMixed === isMixed && start <= last.end + 1) last.end = end;
-    else bands.push({ start: end > to ? Math.max(start, to) : start, end, name, isMixed });
-  }
-  return [...exact, ...bands].sort((a, b) => a.start - b.start);
 }

@@ -9,8 +9,9 @@ import { counted, formatBytes, formatDuration, formatInUnit, formatShare } from 
 import { formatWatts, shortName } from "./format.js";
 import { HEAPS_AT_ONCE, heapSeries } from "./heaps.js";
 import { bandKey, plot } from "./plot.js";
-import { ranksOf, readSensors, sensorSeries, stepBands, usagesOf } from "./sensors.js";
+import { ranksOf, readSensors, sensorSeries, usagesOf } from "./sensors.js";
 import { matches } from "./state.js";
+import { stepBands } from "./step-bands.js";
 import { Table, columnOf } from "./table.js";
 import { readByNode, rowCount } from "./tables.js";
 
@@ -166,7 +167,7 @@ function energyNotes(sensors) {
 export function energyTab(panel) {
   const [sensors, focus] = [readSensors(), new Focus()];
   const meters = sensors.filter(({ joules }) => joules >= 0);
-  const [series, bands] = [[...sensors.flatMap(sensorSeries), ...heapSeries()], stepBands(sensors)];
+  const [series, bands] = [[...sensors.flatMap(sensorSeries), ...heapSeries()], stepBands()];
   const [frame, steps] = [element("div"), element("div")];
   const totals = usageTable(
     "Sensors",

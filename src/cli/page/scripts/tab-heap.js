@@ -4,19 +4,23 @@ import { element, present } from "./dom.js";
 import { HEAPS_AT_ONCE, heapSeries } from "./heaps.js";
 import { showPlaces } from "./place-view.js";
 import { plot } from "./plot.js";
-import { readSensors, stepBands } from "./sensors.js";
 import { stackMetrics } from "./stacks.js";
 import { recall, remember } from "./state.js";
+import { stepBands } from "./step-bands.js";
 import { rowCount } from "./tables.js";
 
 /** @param {number} skipped */
 function heapPlot(skipped) {
   const legend = [
-    "A line is a whole process's most within each slice of time.",
-    profile.run.jobSize > 0 && "The table sums the ranks: the profile has no lines by rank.",
+    "A line is the largest size of a process's whole heap in each slice of time.",
+    profile.run.jobSize > 0 &&
+      "The table sums the ranks, since the profile keeps no allocations by rank.",
   ];
-  const bands = stepBands(readSensors());
-  return plot({ charts: heapSeries(skipped), bands, legend: present(legend).join(" ") });
+  return plot({
+    charts: heapSeries(skipped),
+    bands: stepBands(),
+    legend: present(legend).join(" "),
+  });
 }
 
 /** @type {import("./tabs.js").Tab["build"]} */

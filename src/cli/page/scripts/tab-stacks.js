@@ -76,7 +76,7 @@ function branchDetails(tree, lead, item, focus) {
     element("h2", {}, frame < 0 ? item.name : frames.rows.name[frame]),
     frame >= 0 && element("p", { class: "place" }, frames.path(frame)),
     frames.rows.isCut[frame] > 0 && element("p", { class: "note warning" }, CUT_NOTE),
-    plainTable(["Metrics", ...(tree.isFromTop ? ["total", "self"] : ["this way"]), "%"], figures),
+    plainTable(["Metrics", ...(tree.isFromTop ? ["total", "self"] : ["self"]), "%"], figures),
     plainTable(["Lines", lead.label], lineRows),
     element("p", { class: "note" }, `Shares are of ${focus.wholeName}.`),
   );
