@@ -5,6 +5,7 @@ import { badgesOf } from "./marks.js";
 import { figureOf, figureText, hasEstimates, statisticOf } from "./metrics.js";
 import { change, state } from "./state.js";
 import { Table, columnOf, countColumn } from "./table.js";
+import { hasKnown } from "./tables.js";
 
 /** @import { NodeFigures, Scope } from "./data.js" */
 /** @import { Metric } from "./metrics.js" */
@@ -107,11 +108,16 @@ export function treeColumns(rows = profile.scopes) {
     (other) => other !== metric && other.includesChildren && !other.isOnStacks,
   );
   const near = others.filter((other) => other.isTimed || other.isInTreeView);
-  /** @type {(title: string, field: keyof NodeFigures, format: (figure: number) => string, meaning: string) => ScopeColumn} */
-  const ofNode = (title, field, format, meaning) => ({
-    ...columnOf(title, (scope) => nodeFigureOf(scope, field), format),
-    meaning,
-  });
+  /** @type {(title: string, field: keyof NodeFigures, format: (figure: number) => string, meaning: string) => ScopeColumn[]} */
+  const ofNode = (title, field, format, meaning) =>
+    hasKnown(rows[0]?.tree, field)
+      ? [
+          {
+            ...columnOf(title, (scope) => nodeFigureOf(scope, field), format),
+            meaning,
+          },
+        ]
+      : [];
   // The first of the times is the host's, whose calls are never pending.
   const untimed = profile.metrics
     .filter(({ isTimed }) => isTimed)
@@ -128,11 +134,11 @@ export function treeColumns(rows = profile.scopes) {
     figureColumn(metric, "mean"),
     ...statisticColumns(metric, "p50", "p99", "max", "p999", "min"),
     ...withFigures(rows, [
-      ofNode("threads", "threads", formatCount, "How many threads ran it"),
-      ofNode("slowest", "slowestThread", formatDuration, "The host time of the slowest thread"),
+      ...ofNode("threads", "threads", formatCount, "How many threads ran it"),
+      ...ofNode("slowest", "slowestThread", formatDuration, "The host time of the slowest thread"),
       ...untimed,
       ...others.filter((other) => !near.includes(other)).map(columnBeside),
-      ofNode("IPC", "perCycle", formatRatio, "Instructions per cycle"),
+      ...ofNode("IPC", "perCycle", formatRatio, "Instructions per cycle"),
     ]),
   ];
 }

@@ -6,7 +6,7 @@ import { figureOf, figureText } from "./metrics.js";
 import { callsColumn, scopeTable, shareColumn, withFigures } from "./scope-table.js";
 import { state } from "./state.js";
 import { columnOf } from "./table.js";
-import { readByNode, readColumns, readRows } from "./tables.js";
+import { hasKnown, readByNode, readColumns, readRows } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */
 /** @import { ScopeColumn } from "./scope-table.js" */
@@ -24,17 +24,17 @@ function kernelColumns(rows) {
   const { deviceLabel } = profile.run;
   /** @type {(field: keyof KernelRow, node: number) => number} */
   const read = readByNode("kernels", profile.names.length);
-  /** @type {(title: string, field: keyof KernelRow, group: string, format?: (figure: number) => string) => ScopeColumn} */
+  /** @type {(title: string, field: keyof KernelRow, group: string, format?: (figure: number) => string) => ScopeColumn[]} */
   const column = (title, field, group, format = formatAmount) =>
-    columnOf(title, ({ id }) => read(field, id), format, group);
+    hasKnown("kernels", field) ? [columnOf(title, ({ id }) => read(field, id), format, group)] : [];
   const times = timedMetrics().flatMap((metric) => {
     /** @type {(field: "total" | "self") => ScopeColumn} */
     const time = (field) => columnOf(field, (row) => figureOf(row, metric, field), formatDuration);
     const columns = [time("total"), time("self"), shareColumn(metric, "selfShare")];
     return columns.map((each) => ({ ...each, group: metric.label }));
   });
-  const figures = withFigures(rows, [
-    ...times,
+  const figures = [
+    withFigures(rows, times),
     column("mean", "mean", deviceLabel, formatDuration),
     column("pending", "pending", deviceLabel, formatCount),
     column("dropped", "dropped", deviceLabel, formatCount),
@@ -43,7 +43,7 @@ function kernelColumns(rows) {
     column("bytes/s", "bandwidth", "memory"),
     column("flops", "flops", "work"),
     column("flop/s", "flopRate", "work"),
-  ]);
+  ].flat();
   // Narrow, to leave a laptop's screen some room for the names.
   return [callsColumn(rows), ...figures.map((each) => ({ ...each, width: 68 }))];
 }

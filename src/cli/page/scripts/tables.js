@@ -11,16 +11,18 @@ export function rowCount(name) {
   return Number(document.getElementById(`data-${name}`)?.dataset.rows ?? 0);
 }
 
+/** Of one code. No row takes more than one. */
+const MOST_DIGITS = 10;
+
 /**
- * The values of the rows from `from` up to `end`.
+ * The values of the rows before `end`.
  * @param {string} codes With the sign that gives their scale.
- * @param {number} from
  * @param {number} end
  */
-function unpack(codes, from, end) {
+function unpack(codes, end) {
   const scale = codes[0] === "%" ? 1000 : 1;
-  const values = new Float64Array(end - from);
-  const digits = new TextEncoder().encode(codes);
+  const values = new Float64Array(end);
+  const digits = new TextEncoder().encode(codes.slice(0, MOST_DIGITS * (end + 2)));
   let isRepeat = false;
   for (let at = 1, place = 0, last = 0, step = 0, isKnown = false; place < end; at++) {
     let code = 0;
@@ -35,7 +37,7 @@ function unpack(codes, from, end) {
     isRepeat = count === 0;
     for (const stop = Math.min(end, place + count); place < stop; place++) {
       last += step;
-      if (place >= from) values[place - from] = isKnown ? last / scale : NaN;
+      values[place] = isKnown ? last / scale : NaN;
     }
   }
   return values;
@@ -73,42 +75,23 @@ class StoredTable {
   }
 
   /**
-   * A field that the table lacks is unknown.
+   * A field's values, in the rows before `end` at least. The first view needs only the first rows
+   * of most fields. One that the table lacks is unknown.
    * @param {string} field
    * @returns {Float64Array | string[]}
    */
-  values(field) {
-    const values = this.#decoded.get(field) ?? this.slice(field, 0, this.count);
+  values(field, end = this.count) {
+    let values = this.#decoded.get(field);
+    if (values && values.length >= end) return values;
+    const line = this.lines.get(field) ?? "null";
+    // Growing in large steps keeps a walk through all rows from starting over often.
+    const count = Math.min(this.count, 16 * end);
+    if (line[0] === '"') values = this.values(JSON.parse(line), end);
+    else if (line[0] === "[") values = expand(JSON.parse(line), this.count);
+    else if ("#%".includes(line[0])) values = unpack(line, count);
+    else values = new Float64Array(count).fill(Number(line));
     this.#decoded.set(field, values);
     return values;
-  }
-
-  /**
-   * The same for some rows only, which is quicker if they are few.
-   * @param {string} field
-   * @param {number} from
-   * @param {number} end
-   * @returns {Float64Array | string[]}
-   */
-  slice(field, from, end) {
-    const line = this.lines.get(field) ?? "null";
-    if ("#%".includes(line[0])) return unpack(line, from, end);
-    const constant = this.constant(field);
-    if (constant !== undefined) return new Float64Array(end - from).fill(constant);
-    const values =
-      this.#decoded.get(field) ??
-      (line[0] === "[" ? expand(JSON.parse(line), this.count) : this.values(JSON.parse(line)));
-    this.#decoded.set(field, values);
-    return end - from === this.count ? values : values.slice(from, end);
-  }
-
-  /**
-   * The number that all rows have, if there is one.
-   * @param {string} field
-   */
-  constant(field) {
-    const line = this.lines.get(field) ?? "null";
-    return '#%["'.includes(line[0]) ? undefined : Number(line);
   }
 }
 
@@ -138,7 +121,7 @@ export function readColumns(name) {
   for (const field of table.lines.keys()) {
     /** @type {unknown[] | undefined} */
     let array;
-    const get = () => (array ??= plainArray(table.slice(field, 0, table.count)));
+    const get = () => (array ??= plainArray(table.values(field)));
     Object.defineProperty(columns, field, { get, enumerable: true });
   }
   columnsByTable.set(name, columns);
@@ -166,11 +149,11 @@ function plainArray(values) {
 export function readRange(name, from, end, isWanted = () => true) {
   const table = storedTable(name);
   const fields = from < end ? [...table.lines.keys()] : [];
-  const columns = fields.map((field) => table.slice(field, from, end));
+  const columns = fields.map((field) => table.values(field, end));
   const blank = Object.fromEntries(fields.map((field) => [field, null]));
   const rows = [];
-  for (let place = 0; place < end - from; place++) {
-    if (!isWanted(from + place)) continue;
+  for (let place = from; place < end; place++) {
+    if (!isWanted(place)) continue;
     /** @type {any} */
     const row = { ...blank };
     for (let i = 0; i < fields.length; i++) row[fields[i]] = columns[i][place];
@@ -204,30 +187,42 @@ export function readRows(name, where) {
  */
 export function readByNode(name, nodeCount) {
   const table = storedTable(name);
-  /** @param {keyof Row} field */
-  const numbersOf = (field) => /** @type {Float64Array} */ (table.values(String(field)));
-  const [nodes, places] = [numbersOf("node"), new Int32Array(nodeCount).fill(-1)];
+  /** @type {(field: keyof Row, end?: number) => Float64Array} */
+  const numbersOf = (field, end) => /** @type {Float64Array} */ (table.values(String(field), end));
+  const nodes = numbersOf("node");
+  const places = new Int32Array(nodeCount).fill(-1);
   for (let place = 0; place < nodes.length; place++) places[nodes[place]] = place;
   // A loop over the nodes asks for one field again and again.
   /** @type {keyof Row} */
   let lastField = "node";
-  /** @type {Float64Array | number} */
   let numbers = nodes;
   return (field, node) => {
-    if (!(places[node] >= 0)) return NaN;
-    if (field !== lastField) numbers = table.constant(String(field)) ?? numbersOf(field);
+    const place = places[node];
+    if (!(place >= 0)) return NaN;
+    if (field !== lastField || place >= numbers.length) numbers = numbersOf(field, place + 1);
     lastField = field;
-    return typeof numbers === "number" ? numbers : numbers[places[node]];
+    return numbers[place];
   };
 }
 
 /**
- * Whether any row has a field that is known and not 0.
+ * Whether a field is known in any row.
+ * @param {string} name
+ * @param {string} field
+ */
+export function hasKnown(name, field) {
+  return (storedTable(name).lines.get(field) ?? "null") !== "null";
+}
+
+/**
+ * Whether a flag is set in any row.
  * @param {string} name
  * @param {string} field
  */
 export function hasAny(name, field) {
-  const numbers = /** @type {Float64Array} */ (storedTable(name).values(field));
-  for (let place = 0; place < numbers.length; place++) if (numbers[place]) return true;
-  return false;
+  return (
+    hasKnown(name, field) &&
+    storedTable(name).lines.get(field) !== "0" &&
+    /** @type {Float64Array} */ (storedTable(name).values(field)).includes(1)
+  );
 }
