@@ -74,8 +74,10 @@ static void put_files(struct kpi_report *report) {
 static void put_heaps(struct kpi_report *report, const struct kpi_heap_history *first) {
     for (const struct kpi_heap_history *heap = first; heap; heap = heap->next) {
         kpi_printf(report, "%s\n  {\"pid\": %d", heap == first ? "" : ",", heap->pid);
-        kpi_json_integer(report, "rank", heap->rank);
-        kpi_json_integer(report, "start_unix_us", heap->start_unix_us);
+        if (heap->rank >= 0)
+            kpi_json_integer(report, "rank", heap->rank);
+        if (heap->start_unix_us >= 0)
+            kpi_json_integer(report, "start_unix_us", heap->start_unix_us);
         kpi_json_integer(report, "peak_bytes", heap->peak_bytes);
         kpi_json_integer(report, "slice_ns", heap->slice_ns);
         kpi_puts(report, ", \"most_bytes\": [");
