@@ -59,6 +59,12 @@ class Reports(JobTest):
             self.assertAlmostEqual(gpu["energy_j"], 100)
             self.assertAlmostEqual(gpu["steps"][0]["energy_j"], 100)
 
+    def test_each_ranks_resident_size_is_kept(self):
+        merged = self.merged(4, "shared_gpu", KPROF_SENSORS="memory")
+        [memory] = merged["sensors"]
+        self.assertEqual({each["rank"] for each in memory["ranks"] if each["peak_memory_bytes"]},
+                         {0, 1, 2, 3})
+
     def test_scopes_make_no_mpi_call(self):
         merged = self.merged(2, "scopes_make_no_mpi_call")
         self.assertEqual(merged.nodes["kernel"]["device"]["count"], 3)
