@@ -2,6 +2,7 @@
 import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { VIEWPORT, drawn } from "./browser.mjs";
+import { findFaintTexts } from "./contrast.mjs";
 import { chosen, click, control, fact, names, page, pageTest, press, row } from "./reader.mjs";
 import { text, texts } from "./reader.mjs";
 
@@ -155,32 +156,11 @@ pageTest("a finding of one side is under the verdict", "findings", async () => {
   deepEqual(await texts("#one-sided li"), [`${heading} ${finding}`]);
 });
 
-/** The least contrast of any text with the colour behind it, as WCAG 2 defines it. */
-function leastContrast() {
-  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const luminance = (colours) => {
-    for (const colour of colours) {
-      canvas.fillStyle = colour;
-      canvas.fillRect(0, 0, 1, 1);
-    }
-    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data]
-      .map((part) => part / 255)
-      .map((part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4));
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
-  };
-  const behind = (each) =>
-    each ? [...behind(each.parentElement), getComputedStyle(each).backgroundColor] : [];
-  const ratios = [...document.querySelectorAll("body :not(script, noscript)")]
-    .filter((each) => [...each.childNodes].some((child) => child.data?.trim()))
-    .map((each) => luminance([getComputedStyle(each).color]) / luminance(behind(each)));
-  return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
-}
-
 pageTest("all text can be read in both themes", "times", async () => {
   for (const change of ["old", "Dark theme", "new", "Dark theme"]) {
     await click(control(change).first());
-    const contrast = await page.evaluate(leastContrast);
-    ok(contrast >= 4.5 && contrast < 21, `${change}: ${contrast}`);
+    const { count, faint } = await page.evaluate(findFaintTexts);
+    deepEqual([count > 50, faint], [true, []]);
   }
 });
 
