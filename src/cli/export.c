@@ -73,6 +73,8 @@ static int run(const struct cli_arguments *arguments) {
     const char *input = arguments->operands[0], *path = arguments->values[OUTPUT];
     if (!path || !*path)
         return cli_fail("export needs -o FILE, ending in " EXTENSIONS);
+    if (!cli_spares_input(path, input) || !cli_spares_input(path, arguments->values[SINCE]))
+        return CLI_ERROR;
     const struct cli_format *format = choose_format(arguments);
     struct cli_output output = {
         .style = {.utf8 = true, .precision = -1, .metric = arguments->values[METRIC]}};

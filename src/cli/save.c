@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -102,4 +103,14 @@ int cli_save(const char *path, const struct cli_output *output) {
     if (result == 0 || (to_stdout && result == -EPIPE))
         return CLI_OK;
     return cli_fail("cannot write %s: %s", to_stdout ? "to stdout" : path, strerror(-result));
+}
+
+bool cli_spares_input(const char *path, const char *input) {
+    struct stat in, out;
+    if (!input || !strcmp(path, "-") || stat(path, &out) != 0 || !S_ISREG(out.st_mode) ||
+        (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) != 0 ||
+        in.st_dev != out.st_dev || in.st_ino != out.st_ino)
+        return true;
+    cli_fail("-o %s would overwrite the profile %s", path, input);
+    return false;
 }

@@ -19,6 +19,10 @@ struct cli_output {
 
 struct kpi_text cli_without_gzip(struct kpi_text path);
 
+/* Complains and gives false if saving to `path` would replace the profile `input`, which may be
+ * NULL. */
+bool cli_spares_input(const char *path, const char *input);
+
 /* "-" is stdout, and a name that ends in .gz is compressed. A file is replaced whole or left as it
  * was. */
 int cli_save(const char *path, const struct cli_output *output);

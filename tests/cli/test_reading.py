@@ -291,6 +291,15 @@ class Reading(CommandTest):
             huge.truncate(2**30 + 1)
         self.assert_refused(["report", "huge.json"], "huge.json", "limit of 1 GiB")
 
+    def test_an_export_does_not_replace_its_input(self):
+        profile = self.record("p.json", scope("a", 5))
+        self.save("later.json", profile)
+        (self.folder / "link.csv").symlink_to("p.json")
+        for flags in (["p.json", "-f", "csv", "-o", "./p.json"], ["p.json", "-o", "link.csv"],
+                      ["later.json", "--since", "p.json", "-f", "csv", "-o", "p.json"]):
+            self.assert_refused(["export", *flags], "would overwrite the profile p.json")
+        self.assertEqual(self.load("p.json"), profile)
+
     def test_a_bad_input_leaves_the_output_alone(self):
         self.record("good.json", scope("a", 5))
         (self.folder / "bad.json").write_text("{")

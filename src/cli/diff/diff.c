@@ -1,7 +1,6 @@
 /* kprof diff */
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -115,20 +114,11 @@ static int compare(struct request *request) {
     return !is_saved ? CLI_ERROR : diff_fails(comparison) ? CLI_REGRESSION : CLI_OK;
 }
 
-static bool is_same_file(const char *input, const char *output) {
-    struct stat in, out;
-    return (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) == 0 &&
-           stat(output, &out) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
-
 /* Complains if the page may not go there. */
 static bool may_write_page(const struct cli_arguments *arguments, const char *path) {
-    for (size_t i = 0; i < arguments->count; i++) {
-        if (is_same_file(arguments->operands[i], path)) {
-            cli_fail("-o %s would overwrite the profile %s", path, arguments->operands[i]);
+    for (size_t i = 0; i < arguments->count; i++)
+        if (!cli_spares_input(path, arguments->operands[i]))
             return false;
-        }
-    }
     struct kpi_text name = cli_without_gzip(kpi_text_of(path));
     bool is_page = kpi_text_ends_with(name, ".html") || kpi_text_ends_with(name, ".htm");
     if (!is_page)
