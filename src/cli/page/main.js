@@ -105,7 +105,7 @@ const TABS = [
 
 const presentTabs = TABS.filter(({ absent }) => !absent);
 const tabTitles = presentTabs.map(({ title }) => title);
-tabsOfScope.push(...tabTitles.filter((title) => title === "Stacks" || title === "Ranks"));
+tabsOfScope.push(...tabTitles.filter((title) => ["Callers", "Stacks", "Ranks"].includes(title)));
 change(openingState(tabTitles));
 opening.chosen = state.chosen;
 startAddress(addressFields(presentTabs));

@@ -20,6 +20,14 @@ static bool is_sampled(const struct kpi_metric *metric) {
     return metric->sample_count != NULL;
 }
 
+/* These are read from a thread's own clock and counters, so a total leaves out other threads. */
+static bool is_of_own_thread(const struct kpi_metric *metric) {
+    for (int id = KPI_METRIC_CPU; id <= KPI_METRIC_BRANCH_MISSES; id++)
+        if (metric == &kpi_metrics[id])
+            return id != KPI_METRIC_JOULES;
+    return false;
+}
+
 struct kpi_metric_list page_put_metrics(struct kpi_report *report) {
     struct kpi_metric_list columns = kpi_metric_columns(report, 0), offered = {columns.each, 0};
     for (size_t i = 0, counters = 0; i < columns.count; i++) {
@@ -41,6 +49,7 @@ struct kpi_metric_list page_put_metrics(struct kpi_report *report) {
         page_set(&table, "isTimed", metric->timed_calls != NULL);
         page_set(&table, "includesChildren", metric->includes_children);
         page_set(&table, "isInTreeView", metric->is_in_tree_view || metric == KPI_METRIC(WAIT));
+        page_set(&table, "isOfOwnThread", is_of_own_thread(metric));
         page_set(&table, "isOnStacks", metric->is_on_stacks);
         page_set(&table, "isSampled", is_sampled(metric));
         page_set(&table, "isChosen", metric == report->measure.metric);

@@ -154,6 +154,13 @@ pageTest("a metric colours the boxes, as a part of their time or a rate", "serve
   deepEqual([await text(".heat"), await fillOf("store")], ["", ""]);
 });
 
+pageTest("a colour's rate takes in the threads that the box does", "pool", async () => {
+  await colourBy("calls");
+  const rateOf = async (name) => (await box(name).getAttribute("aria-label")).split(": ").at(-1);
+  // Six calls, with the spans and tasks, in 2 ms of its own thread and 6 ms of the workers.
+  equal(await rateOf("accept"), "750");
+});
+
 pageTest("a share is the same everywhere, by each metric and when zoomed", "all", async () => {
   for (const [metric, share, whole] of [
     ["host time", "68.9%", "25.7 ms"],
@@ -194,7 +201,7 @@ pageTest("scopes of one name show their own files", "names", async () => {
   deepEqual(await texts(".rows .badge"), ["a/util.c", "b/util.c"]);
   await click(row("helper").last());
   equal(await text("#details .place"), "/src/b/util.c:9");
-  await openTab("Callers");
+  await click(control(/^callers$/));
   deepEqual([await fact("share"), (await chosenRow()).split("|")[2]], ["2.0%", "3.0%"]);
   match(await text(".basis"), /The 2 scopes of this name have 3.0%.$/);
   await click(row("helper"));

@@ -2,7 +2,7 @@
 
 import shutil
 
-from command import MS, everything
+from command import MS, everything, pool
 from pages import FIXTURES, PageTest, by_hand, main
 
 SOLVER = "physics::discretisation::FiniteElementSolver<std::vector<{0}, std::allocator<{0}> >, 3>"
@@ -45,6 +45,7 @@ def amounts():
 class Tables(PageTest):
     def test_tables(self):
         self.record("all.json", everything(), KPROF_TRACE="1000")
+        self.record("pool.json", pool())
         for name in "server", "wrapped", "stacks":
             shutil.copy(FIXTURES / f"version-2-{name}.json", self.folder / f"{name}.json")
         shutil.copy(FIXTURES / "version-2.json", self.folder / "full.json")
@@ -52,7 +53,7 @@ class Tables(PageTest):
         self.save("specks.json", specks())
         self.save("amounts.json", amounts())
         self.use_in_chromium("tables.test.mjs",
-                             "all server wrapped stacks full names specks amounts")
+                             "all pool server wrapped stacks full names specks amounts")
 
 
 if __name__ == "__main__":

@@ -46,10 +46,12 @@ function rateWording(colour, size) {
  */
 export function paintByMetric(scopes, size, colour) {
   if (!colour) return null;
-  const field = colour === size ? "self" : "total";
+  // Both figures must cover the same threads, and only host time's weight and total differ in that.
+  const whole = colour.isOfOwnThread || size.isOfOwnThread ? "total" : "weight";
+  const field = colour === size ? "selfWeight" : whole;
   /** @param {Scope} scope */
   const ratioOf = (scope) => {
-    const ratio = figureOf(scope, colour, field) / figureOf(scope, size, "total");
+    const ratio = figureOf(scope, colour, field) / figureOf(scope, size, whole);
     return scope.parent && isFinite(ratio) ? ratio : NaN;
   };
   const known = scopes.filter((scope) => !isNaN(ratioOf(scope)));

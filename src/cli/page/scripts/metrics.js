@@ -15,6 +15,7 @@ import { hasAny, readByNode, readRange, rowCount } from "./tables.js";
  * @property {number} isTimed It is a time of single calls, and so has Statistics.
  * @property {number} includesChildren A scope's usual figure is its total, not its own amount.
  * @property {number} isInTreeView
+ * @property {number} isOfOwnThread Its total leaves out the other threads under a scope.
  * @property {number} isOnStacks
  * @property {number} isSampled It comes from samples, or counts them.
  * @property {number} isChosen By `--metric`, or as the profile's default.

@@ -1,9 +1,10 @@
 // A sortable, searchable table of a tree or a list. Only the rows in sight are in the document.
-import { button, element, indexAt, onKeys, onViewport, scrollToShow, textWidth } from "./dom.js";
+import { button, element, indexAt, onKeys, onViewport, scrollToShow } from "./dom.js";
 import { formatCount, shortName } from "./format.js";
 import { introduceNames } from "./names.js";
 import { Outline } from "./outline.js";
 import { matches, offerMatches, recall, remember, state } from "./state.js";
+import { TABLE, fitNames, widthInSight, widthOfColumns } from "./table-widths.js";
 
 /**
  * @template Item
@@ -74,15 +75,6 @@ export function sortedBy(items, value, sign = 1) {
   return places.map((place) => items[place]);
 }
 
-const TABLE = {
-  row: 26,
-  column: 80,
-  leastName: 230,
-  indent: 14,
-  font: 13,
-  arrow: 8,
-  sampledNames: 300,
-};
 let tablesMade = 0;
 
 /**
@@ -100,22 +92,6 @@ export function countColumn(title, count, rows) {
     ...columnOf(title, count, formatCount),
     width: Math.max(TABLE.column, 10 + 8 * letters),
   };
-}
-
-/** @type {(columns: {width?: number}[]) => number} */
-const widthOf = (columns) => columns.reduce((sum, { width }) => sum + (width ?? TABLE.column), 0);
-
-/**
- * The width of the first columns that fit whole, since part of a figure would read as another
- * figure. If there are more, it takes in a margin for the arrow that says so.
- * @param {{width?: number}[]} columns
- * @param {number} room
- */
-function widthInSight(columns, room) {
-  let count = columns.length;
-  if (widthOf(columns) <= room) return widthOf(columns);
-  while (count > 1 && widthOf(columns.slice(0, count)) + TABLE.arrow > room) count--;
-  return widthOf(columns.slice(0, count)) + TABLE.arrow;
 }
 
 /** @type {(heading: Heading) => string} */
@@ -231,7 +207,7 @@ export class Table {
         { class: "group", title: group, "aria-hidden": true },
         shortName(group),
       );
-      label.style.setProperty("--span", `${widthOf(this.#columns.slice(place, end))}px`);
+      label.style.setProperty("--span", `${widthOfColumns(this.#columns.slice(place, end))}px`);
       header.append(label);
     }
     return header;
@@ -324,12 +300,12 @@ export class Table {
     const columns = this.#columns;
     const leastWidth = Math.min(clientWidth / 2, Math.max(TABLE.leastName, this.#wantedWidth));
     const nameWidth = Math.floor(clientWidth - widthInSight(columns, clientWidth - leastWidth));
-    const sizes = columns.map((column) => `${widthOf([column])}px`);
+    const sizes = columns.map((column) => `${widthOfColumns([column])}px`);
     this.element.style.setProperty("--columns", sizes.join(" "));
     this.element.style.setProperty("--names", `${nameWidth}px`);
-    this.element.style.setProperty("--figures", `${widthOf(columns)}px`);
+    this.element.style.setProperty("--figures", `${widthOfColumns(columns)}px`);
     this.element.classList.toggle("more-left", scrollLeft > 0);
-    const beyond = nameWidth + widthOf(columns) - clientWidth - scrollLeft;
+    const beyond = nameWidth + widthOfColumns(columns) - clientWidth - scrollLeft;
     this.element.classList.toggle("more-right", beyond > 1);
     const first = Math.max(0, Math.floor(scrollTop / TABLE.row) - 4);
     const lines = this.#outline.lines.slice(first, first + clientHeight / TABLE.row + 9);
@@ -338,24 +314,13 @@ export class Table {
     );
     this.#body.replaceChildren(...lines.map((_, i) => this.#row(first + i, columns, deepest)));
     this.#body.style.paddingTop = `${first * TABLE.row}px`;
-    this.#fitNames(lines.map(({ item }) => item.name));
+    fitNames(
+      this.#body,
+      lines.map(({ item }) => item.name),
+    );
     const active = this.#body.querySelector("[aria-selected=true]");
     if (active) this.element.setAttribute("aria-activedescendant", active.id);
     else this.element.removeAttribute("aria-activedescendant");
-  }
-
-  /**
-   * Only the layout tells how much room the badges leave to a name.
-   * @param {string[]} names Of the rows that are drawn.
-   */
-  #fitNames(names) {
-    const labels = [...this.#body.querySelectorAll(".name")];
-    const rooms = labels.map((label) => label.scrollWidth > label.clientWidth && label.clientWidth);
-    /** @param {string} text */
-    const widthOfName = (text) => 1.02 * textWidth(text, TABLE.font);
-    rooms.forEach((room, i) => {
-      if (room) labels[i].textContent = shortName(names[i], room, widthOfName);
-    });
   }
 
   /**
@@ -439,7 +404,7 @@ export class Table {
    */
   #scrollSideways(direction) {
     const { scrollLeft, scrollWidth } = this.element;
-    const edges = this.#columns.map((_, place, all) => widthOf(all.slice(0, place)));
+    const edges = this.#columns.map((_, place, all) => widthOfColumns(all.slice(0, place)));
     if (direction < 0) edges.reverse();
     const next = edges.find((edge) => direction * (edge - scrollLeft) >= 1);
     this.element.scrollLeft = next ?? direction * scrollWidth;
