@@ -77,7 +77,8 @@ class NewMetric(CommandTest):
     def test_the_page(self):
         page = self.export("p.html", "-m", "retries")
         self.assertIn(b'"requests that were sent again"', page)
-        self.assertIn(b"1230,230,30", page)
+        # The steps 1230, 0, -1000 and -200 to the totals, packed as src/cli/page/table.h says.
+        self.assertIn(b"total:#@Z&#@I$M8\n", page)
 
     def test_diff(self):
         more = self.load("p.json")
