@@ -1,5 +1,17 @@
 /* Scopes timed on the host and, by events, on a CUDA stream. Link libkprof_cuda and libkprof; no
- * set-up call is needed. Any thread may use them. The stream must live until the scope ends. */
+ * set-up call is needed. Any thread may use them. The stream must live until the scope ends; after
+ * that it may be destroyed, and its scopes keep their times. Once cudart has shut down, scopes have
+ * only host times.
+ *
+ * Contexts:
+ * - kprof makes none. On a thread that has none yet, a scope on stream 0 is timed in the one that
+ *   the thread has at its end. Failing that it is timed in GPU 0's, if that was running, and is
+ *   otherwise dropped.
+ * - One from cuCtxCreate is timed whether or not it is current. kprof allocates a byte of pinned
+ *   host memory in it, by which it knows that the context still exists.
+ * - A scope on a green context's stream 0 must end while that context is current. With a driver
+ *   older than CUDA 12.5, that holds for all its streams.
+ * - Destroying or resetting one drops its open and pending scopes. */
 #ifndef KPROF_CUDA_H
 #define KPROF_CUDA_H
 

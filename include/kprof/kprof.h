@@ -156,8 +156,8 @@ KP_API_ void kp_reset(void);
 
 /* Set an option, such as ("view", "flat"); `value` is copied. If its KPROF_ variable is set, this
  * changes nothing and gives 0. Fails with -ENOENT for a bad name, -EINVAL for a bad value, -ENOMEM,
- * and -EBUSY once recording has begun for "clock", "kernels", "nvtx" and, if the cpu sensor has
- * been on, "powercap". */
+ * and -EBUSY once recording has begun for "clock", "cpu", "events", "kernels", "nvtx" and, if the
+ * cpu sensor has been on, "powercap". */
 KP_API_ int kp_set_option(const char *name, const char *value);
 
 /* Replace the clock, for tests and simulations; -EBUSY once the clock is in use. Call it before

@@ -1,7 +1,15 @@
 /* One profile for all the ranks of an MPI job. Link libkprof_mpi and libkprof.
  *
  * Each call is collective over the communicator, and counts as an MPI call for the level of thread
- * support. Each gives 0 or a negative errno, and a warning says why. */
+ * support. Each gives 0 or a negative errno, and a warning says why.
+ *
+ * Scopes that are open at MPI_Finalize are reported as open. Ranks with KPROF_ENABLE=0 take part
+ * with empty trees. A rank that exits without MPI_Finalize, or whose kp_mpi_init() failed, writes
+ * its own profile at exit. If the merge fails, as when a rank is out of memory or MPI returns an
+ * error, there is one warning and each rank writes its own.
+ *
+ * A rank that records after MPI_Finalize reports only that part at exit, so that the files add up.
+ * With checkpoints, %r or %p, its file is whole instead. */
 #ifndef KPROF_MPI_H
 #define KPROF_MPI_H
 
@@ -13,7 +21,8 @@
 extern "C" {
 #endif
 
-/* Call once, after MPI_Init. MPI_Finalize then writes one merged report, and exit writes none.
+/* Call once, after MPI_Init. MPI_Finalize then writes one merged report in place of those at exit.
+ * The options of the barrier count as they are at this call.
  * Fails with -ENOTCONN while MPI is not running, -EALREADY the second time, -EINVAL for a null
  * communicator or an intercommunicator, -ENOTSUP with a libkprof of another build, and -EIO if MPI
  * fails or another rank has such a libkprof. */

@@ -1,6 +1,13 @@
 /* Scopes timed on the host and, by markers, on an OpenCL queue that has CL_QUEUE_PROFILING_ENABLE.
  * Link libkprof_opencl and libkprof; no set-up call is needed. Any thread may use them.
- * CL_TARGET_OPENCL_VERSION is the program's to define, and any value will do. */
+ * CL_TARGET_OPENCL_VERSION is the program's to define, and any value will do.
+ *
+ * A queue without profiling gives host times and a warning, and a child that is forked after the
+ * first scope has host times. A call is dropped, with a warning, for a NULL queue or event, a user
+ * event, a failed command, or markers whose timestamps are missing or out of order. Releasing a
+ * queue or context loses nothing, even inside the queue's own scope. In `sync` mode, set any user
+ * event that a scope's commands wait for before it ends, or it waits for a minute. Scopes that end
+ * after kprof's exit handler has run have host times. */
 #ifndef KPROF_OPENCL_H
 #define KPROF_OPENCL_H
 

@@ -1,5 +1,7 @@
 /* What the sensors of KPROF_SENSORS measured: energy, power and memory. A meter covers its whole
- * device, other processes included.
+ * device, other processes included. Under kp_set_clock() no thread reads the sensors, and only
+ * snapshots, writes, resets and kp_flush() do. A child that is forked after NVML was opened has no
+ * GPU sensor.
  *
  * Usages and strings belong to their profile, and any number of threads may read them. Every
  * function accepts NULL, and gives NULL or -1 for what is absent or unknown. */

@@ -1,5 +1,6 @@
 /* Sums and differences of sensors. Processes that read one device at one time saw the same joules,
- * so a sum counts those once. */
+ * so a sum counts those once. For that time, the samples and the steps' figures are those of the
+ * first process that has them. Resident size stays per process: the mean, and the highest peak. */
 #include <string.h>
 
 #include "base/sort.h"

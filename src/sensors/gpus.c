@@ -1,5 +1,6 @@
 /* NVIDIA's GPUs. NVML has the sensors, and the CUDA driver says which GPUs the process uses. They
- * number them differently, so they are matched by UUID. */
+ * number them differently, so they are matched by UUID. A GPU is in use once the process has its
+ * primary context, or has run a device scope on it. While none is, all are listed. */
 #include "sensors/driver.h"
 #include "sensors/nvml.h"
 #include "system/loader.h"

@@ -1,5 +1,7 @@
 #include "sensors/shares.h"
 
+/* A device time that comes after its window has left the ring is scaled up from the rest of its
+ * scope, and the idle energy is then unattributed. */
 enum { MOST_WINDOWS = 4096, MOST_SHARES = 65536 };
 
 /* The energy of one path. The root's own energy is the idle energy. */

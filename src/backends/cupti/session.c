@@ -1,5 +1,9 @@
 /* Kernels by name: start-up, flushing, fork and exit. The add-on makes no CUDA call at all, so it
- * cannot synchronise, spoil a capture or change the program's last error. */
+ * cannot synchronise, spoil a capture or change the program's last error.
+ *
+ * At exit it waits a second for running work, and then drops it. Launches from other threads, or
+ * from exit handlers that are older than its start, are counted as possibly missing. At an abrupt
+ * ending it does not call CUPTI, since the program may be inside that. */
 #include "backends/cupti/session.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,9 @@
 /* The one list of the functions that are wrapped. Each row has the name without its MPI_, the
  * number of arguments, and which of them say what it sends. The includer defines WRAP(name, arity,
- * payload, traits). */
+ * payload, traits).
+ *
+ * The counter `bytes` follows the rules in mpi/payload.h. MPI_Start and MPI_Startall have what
+ * their persistent requests were made to send, and a call that fails has none. */
 #include <mpi.h>
 
 #if MPI_VERSION >= 4
