@@ -21,8 +21,9 @@ KP_API_ void kp_profile_free(kp_profile *profile);
  * calls counts once. NULL when memory has run out. */
 KP_API_ kp_profile *kp_profile_flatten(const kp_profile *profile);
 
-/* A new profile, for kp_profile_free(), of what happened between two snapshots. It is all of
- * `later` if `earlier` is NULL or a reset lies between them. NULL when memory has run out. */
+/* A new profile, for kp_profile_free(), of what happened between two snapshots, without a timeline.
+ * It is all of `later` if `earlier` is NULL or counts from another moment, as after a reset or a
+ * restart. NULL when memory has run out. */
 KP_API_ kp_profile *kp_profile_subtract(const kp_profile *later, const kp_profile *earlier);
 
 /* The steps of kp_mark(), one top-level node per label. They are part of `profile`, and are

@@ -6,7 +6,6 @@
 #include "cli/messages.h"
 #include "output/show.h"
 #include "profile/merge.h"
-#include "profile/threads.h"
 #include "profile/timeline.h"
 
 /* In a container a restarted program gets the same pid, but another start. */
@@ -17,6 +16,9 @@ static bool is_one_process(const struct kpi_run *a, const struct kpi_run *b) {
 
 enum cli_relation cli_relate(const struct kpi_run *earlier, const struct kpi_run *later) {
     if (!is_one_process(earlier, later) || earlier->wall_ns < 0 || later->wall_ns < 0)
+        return CLI_UNRELATED;
+    /* Of two windows, neither holds the other unless they begin together. */
+    if (earlier->since_ns != later->since_ns)
         return CLI_UNRELATED;
     bool is_reset = earlier->epoch != later->epoch;
     if (!is_reset && earlier->wall_ns == later->wall_ns && earlier->number == later->number)
@@ -42,6 +44,10 @@ static void explain_unrelated(const struct kpi_run *earlier, const char *earlier
     else if (earlier->pid != later->pid || strcmp(earlier->host, later->host) != 0)
         cli_fail("%s and %s are of different processes, %d on %s and %d on %s: %s", earlier_name,
                  later_name, earlier->pid, earlier->host, later->pid, later->host, rule);
+    else if (is_one_process(earlier, later) && earlier->since_ns != later->since_ns)
+        cli_fail(
+            "%s is already a window: --since needs two profiles that count from the same moment",
+            later->since_ns > earlier->since_ns ? later_name : earlier_name);
     else
         cli_fail("%s and %s are of different processes, which both had pid %d: %s", earlier_name,
                  later_name, later->pid, rule);
@@ -75,21 +81,6 @@ static bool have_window(const struct kpi_run *earlier, const char *earlier_name,
     }
 }
 
-/* A subtraction pairs threads by serial, which in a file is only a place in its list. A thread that
- * `later` does not list gets a serial that none has there. */
-static void pair_threads(kp_profile *earlier, const kp_profile *later) {
-    const struct kpi_thread *rest = later->threads;
-    for (struct kpi_thread *thread = earlier->threads; thread; thread = thread->next) {
-        if (thread->info.serial == UINT64_MAX)
-            continue;
-        const struct kpi_thread *match = rest;
-        while (match && match->info.id != thread->info.id)
-            match = match->next;
-        thread->info.serial = match ? match->info.serial : UINT64_MAX - 1;
-        rest = match ? match->next : rest;
-    }
-}
-
 /* The calls that were not over when the window began. */
 static void copy_timeline(kp_profile *window, const kp_profile *later, int64_t since_ns) {
     KPI_SCRATCH(scratch);
@@ -113,7 +104,7 @@ static void copy_timeline(kp_profile *window, const kp_profile *later, int64_t s
     window->arena->failed |= scratch.failed;
 }
 
-kp_profile *cli_window(kp_profile *earlier, const char *earlier_name, const kp_profile *later,
+kp_profile *cli_window(const kp_profile *earlier, const char *earlier_name, const kp_profile *later,
                        const char *later_name) {
     if (!have_window(&earlier->run, earlier_name, &later->run, later_name))
         return NULL;
@@ -122,20 +113,14 @@ kp_profile *cli_window(kp_profile *earlier, const char *earlier_name, const kp_p
                  later->flat ? earlier_name : later_name);
         return NULL;
     }
-    pair_threads(earlier, later);
     kp_profile *window = kp_profile_subtract(later, earlier);
     if (window)
-        copy_timeline(window, later, earlier->run.wall_ns);
+        copy_timeline(window, later, window->run.since_ns);
     if (!window || window->arena->failed) {
         kp_profile_free(window);
         cli_fail("out of memory");
         return NULL;
     }
-    struct kpi_process_usage *usage = &window->run.usage, before = earlier->run.usage;
-    usage->cpu_ns = kpi_max(0, usage->cpu_ns - before.cpu_ns);
-    usage->blocks = kpi_max(0, usage->blocks - before.blocks);
-    usage->preemptions = kpi_max(0, usage->preemptions - before.preemptions);
-    window->run.since_ns = earlier->run.wall_ns;
     return window;
 }
 

@@ -96,6 +96,7 @@ static void put_run(struct kpi_report *report, const struct kpi_run *run) {
     kpi_json_unless_zero(report, "unlisted_threads", run->unlisted_threads);
     kpi_json_unless_zero(report, "resets", run->epoch > 1 ? run->epoch - 1 : 0);
     kpi_json_integer(report, "wall_ns", run->wall_ns);
+    kpi_json_unless_zero(report, "since_ns", run->since_ns);
     kpi_json_text(report, "clock", run->clock);
     kpi_json_real(report, "scope_ns", run->scope_ns > 0 ? run->scope_ns : -1);
     if (run->usage.cpu_ns > 0) {

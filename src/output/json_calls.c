@@ -18,17 +18,13 @@ static void put_slow_call(struct kpi_report *report, const struct kpi_slow_call 
     if (call->tag && *call->tag)
         kpi_json_text(report, "tag", call->tag);
     kpi_puts(report, ", \"inside\": [");
-    const char *opening = "{\"id\": ";
     for (size_t i = 0; i < call->inside_count; i++) {
         const struct kpi_inside *inside = &call->inside[i];
-        if (!inside->node->listed)
-            continue;
-        kpi_puts(report, opening);
+        kpi_puts(report, i ? ", {\"id\": " : "{\"id\": ");
         kpi_put_integer(report, inside->node->id);
         kpi_json_integer(report, "count", inside->count);
         kpi_json_integer(report, "ns", inside->ns);
         kpi_puts(report, "}");
-        opening = ", {\"id\": ";
     }
     kpi_puts(report, "]}");
 }

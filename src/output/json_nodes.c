@@ -78,6 +78,19 @@ static void put_by_name(struct kpi_report *report, const char *key, const kp_nod
     kpi_puts(report, "}");
 }
 
+static void put_falling(struct kpi_report *report, const kp_node *node) {
+    bool has_any = false;
+    for (const kp_node *each = node->first_counter; each; each = each->next_sibling) {
+        if (each->can_fall) {
+            kpi_puts(report, has_any ? ", " : ", \"falling\": [");
+            kpi_put_json_string(report, each->identity.name);
+            has_any = true;
+        }
+    }
+    if (has_any)
+        kpi_puts(report, "]");
+}
+
 void kpi_json_amount(struct kpi_report *report, const char *prefix, const char *key,
                      double amount) {
     kpi_puts(report, ", \"");
@@ -116,6 +129,7 @@ void kpi_json_metrics(struct kpi_report *report, const kp_node *node) {
     if (kp_node_joules_are_estimate(node))
         kpi_puts(report, ", \"energy_estimate\": true");
     put_by_name(report, "counters", node->first_counter);
+    put_falling(report, node);
     put_by_name(report, "gauges", node->first_gauge);
 }
 

@@ -13,7 +13,8 @@ struct scrape {
     struct kpi_rows rows;
     const char *labels[MOST_SERIES + 1];
     char name[64];
-    char *line; /* with room for any of the labels so far */
+    bool is_of_falling; /* The family has the counters that can fall, and nothing else. */
+    char *line;         /* with room for any of the labels so far */
     size_t line_size;
     int64_t bound_ns[BOUNDS];
     char bound_labels[BOUNDS + 1][16];
@@ -122,7 +123,7 @@ static void end_line(struct scrape *scrape, char *to, const char *ending, int64_
 struct figures {
     double value;
     int64_t count, calls_up_to[BOUNDS + 1]; /* and above the bound before */
-    bool is_known, lacks_buckets;
+    bool is_known, lacks_buckets, can_fall;
 };
 
 static void add_calls(const struct scrape *scrape, struct figures *sum,
@@ -141,6 +142,7 @@ static void add_node(const struct scrape *scrape, struct figures *sum,
                      const struct kpi_metric *metric, const kp_node *node) {
     double value;
     if (!metric) {
+        sum->can_fall |= node->can_fall;
         value = kpi_node_is_scope(node) ? (double)node->open
                 : node->gauge           ? node->gauge->last
                                         : node->amount;
@@ -192,11 +194,13 @@ static void put_family(struct scrape *scrape, const char *type, const char *help
         add_node(scrape, &sum, metric, scrape->rows.nodes[i]);
         if (!sum.is_known || (i >= MOST_SERIES && i + 1 < scrape->rows.count))
             continue;
-        if (!has_heading)
-            kpi_printf(scrape->report, "# HELP %s %s\n# TYPE %s %s\n", scrape->name, help,
-                       scrape->name, type);
-        has_heading = true;
-        put_series(scrape, metric, scrape->labels[i < MOST_SERIES ? i : MOST_SERIES], &sum);
+        if (sum.can_fall == scrape->is_of_falling) {
+            if (!has_heading)
+                kpi_printf(scrape->report, "# HELP %s %s\n# TYPE %s %s\n", scrape->name, help,
+                           scrape->name, type);
+            has_heading = true;
+            put_series(scrape, metric, scrape->labels[i < MOST_SERIES ? i : MOST_SERIES], &sum);
+        }
         sum = (struct figures){0};
     }
 }
@@ -243,6 +247,11 @@ void kpi_write_prometheus(struct kpi_report *report) {
     label(scrape, kpi_rows_of_kind(report, report->profile, KPI_NODE_COUNTER));
     stpcpy(scrape->name, "kprof_counted_total");
     put_family(scrape, "counter", "the sum of KP_COUNT", NULL);
+    /* Prometheus takes any fall of a counter for a restart, and would count the whole sum again. */
+    scrape->is_of_falling = true;
+    stpcpy(scrape->name, "kprof_balance");
+    put_family(scrape, "gauge", "the sum of KP_COUNT", NULL);
+    scrape->is_of_falling = false;
     label(scrape, kpi_rows_of_kind(report, report->profile, KPI_NODE_GAUGE));
     stpcpy(scrape->name, "kprof_level");
     put_family(scrape, "gauge", "the last KP_GAUGE", NULL);

@@ -9,6 +9,7 @@
 #include "profile/function_names.h"
 #include "profile/history.h"
 #include "profile/sensors.h"
+#include "profile/slowest.h"
 #include "profile/stacks.h"
 #include "profile/timeline.h"
 #include "profile/weight.h"
@@ -19,8 +20,17 @@ bool kpi_node_has_data(const kp_node *node) {
            node->first_stack;
 }
 
+/* A call that began before a window may have spent its time in scopes that did not run in it. */
+static void list_parts_of_slowest(kp_profile *profile) {
+    for (uint32_t i = 1; i < profile->node_count; i++)
+        for (const struct kpi_slow_call *call = profile->nodes[i]->slowest; call; call = call->next)
+            for (size_t part = 0; part < call->inside_count; part++)
+                ((kp_node *)call->inside[part].node)->listed = true;
+}
+
 /* Children come after their parents in `nodes`, so going backwards settles them first. */
 static size_t list_nodes(kp_profile *profile, void **listed) {
+    list_parts_of_slowest(profile);
     for (uint32_t i = profile->node_count - 1; i > 0; i--) {
         kp_node *node = profile->nodes[i];
         if ((!node->listed && !kpi_node_has_data(node)) ||

@@ -56,12 +56,16 @@ void kpi_node_merge(kp_profile *profile, kp_node *into, const kp_node *from) {
     kpi_stats_merge(profile->arena, &into->stats, &from->stats);
     into->first_at = kpi_min(into->first_at, from->first_at);
     into->serial = into->serial < from->serial ? into->serial : from->serial;
-#define ADD(field) into->field = kpi_add(into->field, from->field);
-    KPI_GROWING_FIELDS(ADD)
-    KPI_MOMENTARY_FIELDS(ADD)
+    static const uint16_t summed[] = {KPI_GROWING_FIELDS(KPI_FIELD_OFFSET)
+                                          KPI_MOMENTARY_FIELDS(KPI_FIELD_OFFSET)};
+    for (size_t i = 0; i < sizeof summed / sizeof *summed; i++) {
+        int64_t *sum = kpi_field_at(into, summed[i]);
+        *sum = kpi_add(*sum, *kpi_field_at(from, summed[i]));
+    }
     into->slowest_thread_ns = kpi_max(into->slowest_thread_ns, from->slowest_thread_ns);
     kpi_merge_amounts(profile, into, from);
     into->amount += from->amount;
+    into->can_fall |= from->can_fall;
     kpi_merge_spreads(profile, into, from->spread);
 }
 

@@ -102,8 +102,15 @@ struct kp_node {
     int16_t depth;
     int16_t level; /* in a profile flattened by level, the depth of its scopes */
     bool listed;   /* it or a descendant has something to show */
+    bool can_fall; /* a counter that has had a negative amount */
     uint8_t amount_count;
 };
+
+/* For tables of those members, which take far less code than a statement for each. */
+#define KPI_FIELD_OFFSET(field) offsetof(kp_node, field),
+static inline int64_t *kpi_field_at(const kp_node *node, size_t offset) {
+    return (void *)((const char *)node + offset);
+}
 
 struct kpi_diagnostic {
     const char *kind;

@@ -50,8 +50,8 @@ struct kpi_run {
     struct kpi_ranks job;     /* empty unless it is the sum of several ranks, each taken once */
     int64_t unlisted_threads; /* threads that a sum over ranks counts but does not list */
     int64_t wall_ns;
-    int64_t since_ns; /* in a window of the command, the wall time before it; else 0 */
-    double scope_ns;  /* kprof's cost per scope; 0 if unknown */
+    int64_t since_ns;               /* in a window, the wall time before it; else 0 */
+    double scope_ns;                /* kprof's cost per scope; 0 if unknown */
     struct kpi_process_usage usage; /* tells how crowded the machine was; all 0 if unknown */
 };
 
@@ -60,6 +60,7 @@ struct kpi_thread_info {
     int64_t count;   /* more than 1 only for those */
     int id, pid;
     bool finished;
+    bool is_loaded; /* from a file, where its serial is its place in the list */
     char name[KPI_THREAD_NAME_SIZE];
 };
 

@@ -40,8 +40,9 @@ static void subtract_node(kp_node *node, const kp_node *earlier) {
         node->gauge->min = node->gauge->max = KPI_UNKNOWN;
     kpi_stats_subtract(&node->stats, &earlier->stats);
     recover_max(node);
-#define REDUCE(field) reduce(&node->field, earlier->field);
-    KPI_GROWING_FIELDS(REDUCE)
+    static const uint16_t growing[] = {KPI_GROWING_FIELDS(KPI_FIELD_OFFSET)};
+    for (size_t i = 0; i < sizeof growing / sizeof *growing; i++)
+        reduce(kpi_field_at(node, growing[i]), *kpi_field_at(earlier, growing[i]));
     if (node->identity.kind == KPI_NODE_DEVICE && earlier->unsampled > 0 && node->stats.count > 0)
         estimate_anew(node);
     node->open_ns = kpi_min(node->open_ns, node->total_ns);
@@ -72,23 +73,31 @@ static void subtract_nodes(kp_profile *profile, const kp_profile *earlier) {
     }
 }
 
-static bool is_listed(const kp_profile *profile, uint64_t serial) {
-    for (const struct kpi_thread *thread = profile->threads; thread; thread = thread->next)
-        if (thread->info.serial == serial)
-            return true;
-    return false;
+/* A serial from a file is only a place in its list, so there the id decides, and the place only
+ * between threads that had the same id. One that is no longer listed has been folded into the last
+ * entry. */
+static const struct kpi_thread *successor(const struct kpi_thread_info *before,
+                                          const kp_profile *later) {
+    const struct kpi_thread *found = NULL;
+    for (const struct kpi_thread *thread = later->threads; thread; thread = thread->next) {
+        const struct kpi_thread_info *info = &thread->info;
+        if (info->id == before->id && info->serial == before->serial)
+            return thread;
+        if (!found && (info->serial == UINT64_MAX ||
+                       (info->id == before->id && (info->is_loaded || before->is_loaded))))
+            found = thread;
+    }
+    return found;
 }
 
-/* A thread that is no longer listed has been folded into the last entry. */
 static void subtract_thread(kp_profile *difference, const kp_profile *later,
                             const struct kpi_thread *thread, const kp_profile *earlier) {
     KPI_SCRATCH(scratch);
     kp_profile *tree = kpi_thread_tree(&scratch, later, thread);
     for (const struct kpi_thread *before = earlier ? earlier->threads : NULL; before;
          before = before->next) {
-        uint64_t serial = before->info.serial;
-        if (serial == thread->info.serial ||
-            (thread->info.serial == UINT64_MAX && !is_listed(later, serial)))
+        if ((before->info.id == thread->info.id || thread->info.serial == UINT64_MAX) &&
+            successor(&before->info, later) == thread)
             subtract_nodes(tree, kpi_thread_tree(&scratch, earlier, before));
     }
     kpi_profile_add_thread(difference, &thread->info, tree);
@@ -108,6 +117,7 @@ static kp_profile *copy_trees(const kp_profile *profile) {
     kpi_profile_set_run(copy, &profile->run);
     copy->flat = profile->flat;
     kpi_profile_merge(copy, profile);
+    kpi_merge_spreads(copy, &copy->root, profile->root.spread);
     if (profile->stack_code)
         profile->stack_code->merge_sources(copy, profile);
     if (profile->steps)
@@ -116,18 +126,34 @@ static kp_profile *copy_trees(const kp_profile *profile) {
     return copy;
 }
 
+/* Whether both count from the same moment, so that one holds the other. After a reset or a restart,
+ * all that is left happened in between. A profile without scopes may not know its start. */
+static bool begin_together(const struct kpi_run *earlier, const struct kpi_run *later) {
+    return earlier->epoch == later->epoch && earlier->pid == later->pid &&
+           earlier->since_ns == later->since_ns &&
+           (earlier->start_unix_us == later->start_unix_us || !earlier->start_unix_us);
+}
+
+static void subtract_run(struct kpi_run *run, const struct kpi_run *earlier) {
+    run->since_ns = kpi_add(run->since_ns, kpi_max(0, earlier->wall_ns));
+    reduce(&run->wall_ns, earlier->wall_ns);
+    reduce(&run->usage.cpu_ns, earlier->usage.cpu_ns);
+    reduce(&run->usage.blocks, earlier->usage.blocks);
+    reduce(&run->usage.preemptions, earlier->usage.preemptions);
+}
+
 kp_profile *kp_profile_subtract(const kp_profile *later, const kp_profile *earlier) {
     kp_profile *difference = later ? copy_trees(later) : NULL;
     if (!difference)
         return NULL;
-    /* After a reset, all that is left happened in between. */
-    bool overlaps = earlier && earlier->run.epoch == later->run.epoch;
+    bool overlaps = earlier && begin_together(&earlier->run, &later->run);
     if (overlaps) {
-        reduce(&difference->run.wall_ns, earlier->run.wall_ns);
+        subtract_run(&difference->run, &earlier->run);
+        difference->root.spread = NULL;
         /* A history is of the whole run, which an interval is not. */
         for (uint32_t i = 1; i < difference->node_count; i++) {
             difference->nodes[i]->history = NULL;
-            kpi_forget_slowest_until(difference->nodes[i], earlier->run.wall_ns);
+            kpi_forget_slowest_until(difference->nodes[i], difference->run.since_ns);
         }
         subtract_nodes(difference, earlier);
         subtract_nodes(difference->steps, earlier->steps);

@@ -75,6 +75,22 @@ static void read_gauges(struct kpi_reader *reader, const kpi_value *gauges, kp_p
     }
 }
 
+static void read_falling(struct kpi_reader *reader, const kpi_value *names, kp_profile *tree,
+                         const kp_node *scope) {
+    KPI_EACH_VALUE (value, names) {
+        const char *name = kpi_value_text(value);
+        if (!name) {
+            kpi_refuse(reader, "\"falling\" is not a list of names");
+            return;
+        }
+        struct kpi_identity identity =
+            kpi_identity_of(kpi_unspell(reader, name, "falling"), KPI_NODE_COUNTER);
+        kp_node *counter = kpi_profile_lookup(tree, scope, &identity);
+        if (counter)
+            counter->can_fall = true;
+    }
+}
+
 /* Of members with the same key the last one holds, as everywhere in the file. A first pass leaves
  * its place in the counter's serial, which has no other use for a counter. */
 void kpi_read_counters(struct kpi_reader *reader, const kpi_value *object, kp_profile *tree,
@@ -97,4 +113,5 @@ void kpi_read_counters(struct kpi_reader *reader, const kpi_value *object, kp_pr
             place++;
         }
     }
+    read_falling(reader, kpi_read_member(reader, object, "falling", KPI_VALUE_LIST), tree, scope);
 }

@@ -67,6 +67,7 @@ static void read_run(struct kpi_reader *reader, const kpi_value *file, kp_profil
     read_job(reader, kpi_read_member(reader, file, "job", KPI_VALUE_OBJECT), profile);
     run->epoch = (uint32_t)kpi_read_integer(reader, file, "resets", 0) + 1;
     run->wall_ns = kpi_read_integer(reader, file, "wall_ns", -1);
+    run->since_ns = kpi_read_integer(reader, file, "since_ns", 0);
     run->scope_ns = kpi_read_real(reader, file, "scope_ns", 0);
     run->usage =
         (struct kpi_process_usage){kpi_read_integer(reader, file, "process_cpu_ns", 0),
@@ -88,7 +89,8 @@ static void read_threads(struct kpi_reader *reader, const kpi_value *file,
         struct kpi_thread_info info = {.count = kpi_read_integer(reader, object, "count", 1),
                                        .id = kpi_read_int(reader, object, "tid", -1),
                                        .pid = kpi_read_int(reader, object, "pid", profile->run.pid),
-                                       .finished = kpi_read_flag(reader, object, "finished")};
+                                       .finished = kpi_read_flag(reader, object, "finished"),
+                                       .is_loaded = true};
         info.serial = info.id < 0 ? UINT64_MAX : reader->place;
         kpi_read_text_into(reader, object, "name", info.name, sizeof info.name);
         kpi_read_thread(reader, kpi_read_member(reader, object, "nodes", KPI_VALUE_LIST), index,

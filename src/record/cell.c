@@ -167,8 +167,12 @@ static uint64_t add_amount(struct kpi_cell *cell, uint32_t epoch, double amount)
 }
 
 void kpi_cell_add_amount(struct kpi_tree *tree, struct kpi_cell *cell, double amount) {
-    if (cell)
-        kpi_store(&cell->sums, add_amount(cell, kpi_load(&tree->recorder->epoch), amount));
+    if (!cell)
+        return;
+    uint64_t sums = add_amount(cell, kpi_load(&tree->recorder->epoch), amount);
+    if (amount < 0)
+        kpi_store_double(&cell->lowest, amount);
+    kpi_store(&cell->sums, sums);
 }
 
 void kpi_cell_add_level(struct kpi_tree *tree, struct kpi_cell *cell, double level, int64_t now) {

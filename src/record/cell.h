@@ -71,7 +71,7 @@ struct kpi_cell {
     int64_t count_before, total_before;
     union {
         int64_t min;
-        double lowest;
+        double lowest; /* A counter's is negative once an amount has been. */
     };
     union {
         int64_t max;

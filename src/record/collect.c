@@ -130,6 +130,7 @@ static kp_node *add_ended_calls(const struct kpi_collection *collection,
     if (node && cell->kind == KPI_CELL_COUNTER) {
         node->stats.count += copy->count;
         node->amount += copy->amount;
+        node->can_fall |= copy->lowest < 0;
         return NULL;
     }
     if (node && cell->kind == KPI_CELL_GAUGE) {

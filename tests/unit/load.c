@@ -47,6 +47,95 @@ static void a_loaded_profile_is_the_saved_one(void **state) {
     kp_profile_free(loaded);
 }
 
+static kp_profile *reloaded(const kp_profile *profile) {
+    return load_text(render(profile, "json"), NULL);
+}
+
+static void windows_that_begin_together_subtract(void **state) {
+    record(1);
+    kp_profile *first = kp_snapshot();
+    record(9);
+    kp_profile *second = kp_snapshot();
+    record(2);
+    kp_profile *third = kp_snapshot();
+    kp_profile *shorter = kp_profile_subtract(second, first);
+    kp_profile *longer = kp_profile_subtract(third, first), *saved = reloaded(longer);
+    kp_profile *rest = kp_profile_subtract(saved, shorter);
+    assert_contains(render(rest, "json"), "\"wall_ns\": 2000000000, \"since_ns\": 10000000000");
+    kp_call call;
+    assert_true(kp_node_slowest(kp_profile_find(rest, "main"), 0, &call));
+    assert_int_equal(call.ns, SECONDS(2));
+    kp_profile *apart = kp_profile_subtract(rest, shorter);
+    assert_int_equal(kp_node_total_ns(kp_profile_find(apart, "main")), SECONDS(2));
+    kp_profile *all[] = {first, second, third, shorter, longer, saved, rest, apart};
+    for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)
+        kp_profile_free(all[i]);
+}
+
+static void a_window_keeps_the_parts_of_a_call_that_began_before_it(void **state) {
+    kp_begin("request");
+    record(5);
+    kp_profile *earlier = kp_snapshot();
+    advance(1);
+    kp_end("request");
+    kp_profile *window = kp_profile_subtract(snapshot(), earlier), *saved = reloaded(window);
+    for (int i = 0; i < 2; i++) {
+        const kp_profile *profile = i ? saved : window;
+        kp_part part;
+        assert_true(kp_node_slowest_inside(kp_profile_find(profile, "request"), 0, 0, &part));
+        assert_int_equal(part.self_ns, SECONDS(5));
+        assert_ptr_equal(part.node, kp_profile_find(profile, "request.main.solve"));
+        assert_int_equal(kp_node_depth(part.node), 2);
+        assert_int_equal(kp_node_calls(part.node), 0);
+    }
+    kp_profile_free(earlier);
+    kp_profile_free(window);
+    kp_profile_free(saved);
+}
+
+#define CALLS(count) "\"count\": " #count ", \"total_ns\": " #count "000"
+#define THREAD(id, count) "{\"tid\": " #id ", \"nodes\": [{\"id\": 1, " CALLS(count) "}]}"
+#define PROCESS(start, count, threads)                                                             \
+    "{\"format\": \"kprof\", \"version\": 2, \"pid\": 7, \"start_unix_us\": " #start               \
+    ", \"process_cpu_ns\": " #count                                                                \
+    ", \"nodes\": [{\"id\": 1, \"parent\": 0, \"name\": \"a\", " CALLS(                            \
+        count) "}], \"threads\": [" threads "]}"
+
+static void files_subtract_by_thread_and_not_across_a_restart(void **state) {
+    kp_profile *earlier = load_text(PROCESS(1, 5, THREAD(8, 5)), NULL);
+    kp_profile *later = load_text(PROCESS(1, 9, THREAD(7, 3) "," THREAD(8, 6)), NULL);
+    kp_profile *restarted = load_text(PROCESS(2, 9, THREAD(7, 9)), NULL);
+    kp_profile *window = kp_profile_subtract(later, earlier);
+    for (size_t i = 0; i < 2; i++) {
+        kp_thread thread;
+        assert_true(kp_node_thread(kp_profile_first(window), i, &thread));
+        assert_int_equal(thread.calls, thread.id == 7 ? 3 : 1);
+    }
+    assert_contains(render(window, "json"), "\"process_cpu_ns\": 4,");
+    kp_profile_free(window);
+    window = kp_profile_subtract(restarted, earlier);
+    assert_int_equal(kp_node_calls(kp_profile_first(window)), 9);
+    kp_profile_free(window);
+    kp_profile_free(restarted);
+    kp_profile_free(later);
+    kp_profile_free(earlier);
+}
+
+static void subtracting_nothing_keeps_ranks_stacks_and_source_text(void **state) {
+    static const char *const files[] = {FIXTURES "/version-2-wrapped.json",
+                                        FIXTURES "/version-2-stacks.json"};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        kp_profile *loaded = kp_profile_load(files[i], NULL),
+                   *all = kp_profile_subtract(loaded, NULL);
+        assert_non_null(all);
+        char *wanted = strdup(render(loaded, "json"));
+        assert_string_equal(render(all, "json"), wanted);
+        free(wanted);
+        kp_profile_free(all);
+        kp_profile_free(loaded);
+    }
+}
+
 static void merging_adds_up_and_changes_no_input(void **state) {
     static const char *const files[] = {
         "{\"format\": \"kprof\", \"version\": 1, \"pid\": 7,"
@@ -162,9 +251,16 @@ static void threads_load_at_once(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_loaded_profile_is_the_saved_one), TEST(merging_adds_up_and_changes_no_input),
-        TEST(every_kind_of_profile_merges),      TEST(errors_come_back_as_text),
-        TEST(a_decimal_comma_changes_nothing),   TEST(threads_load_at_once),
+        TEST(a_loaded_profile_is_the_saved_one),
+        TEST(merging_adds_up_and_changes_no_input),
+        TEST(every_kind_of_profile_merges),
+        TEST(errors_come_back_as_text),
+        TEST(a_decimal_comma_changes_nothing),
+        TEST(threads_load_at_once),
+        TEST(windows_that_begin_together_subtract),
+        TEST(a_window_keeps_the_parts_of_a_call_that_began_before_it),
+        TEST(files_subtract_by_thread_and_not_across_a_restart),
+        TEST(subtracting_nothing_keeps_ranks_stacks_and_source_text),
     };
     return RUN_WITH_TEST_CLOCK(tests);
 }

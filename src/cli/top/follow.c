@@ -43,7 +43,8 @@ static enum top_presence presence_of(const struct kpi_run *run) {
 
 /* In a container a restarted program gets the same pid, but its figures begin again. */
 static bool continues(const struct kpi_run *run, const struct kpi_run *earlier) {
-    return run->pid == earlier->pid && !strcmp(run->host, earlier->host) &&
+    return run->pid == earlier->pid && run->start_unix_us == earlier->start_unix_us &&
+           run->since_ns == earlier->since_ns && !strcmp(run->host, earlier->host) &&
            run->number >= earlier->number &&
            (run->epoch == earlier->epoch ? run->wall_ns >= earlier->wall_ns
                                          : run->epoch > earlier->epoch);
@@ -53,7 +54,7 @@ static bool repeats(const struct kpi_run *run, const struct kpi_run *earlier) {
     return continues(run, earlier) && continues(earlier, run) && run->unix_us == earlier->unix_us;
 }
 
-/* Files do not say which thread is which, so the threads are left out. */
+/* A flat profile has no threads, so subtracting them would be wasted. */
 static kp_profile *interval_between(const kp_profile *earlier, const kp_profile *later) {
     if (!earlier)
         return kp_profile_flatten(later);

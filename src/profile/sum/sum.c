@@ -89,6 +89,7 @@ static void add_run(kp_profile *sum, const struct kpi_run *from) {
         run->start_unix_us = kpi_min(run->start_unix_us, from->start_unix_us);
         run->rank = run->rank == from->rank ? run->rank : -1;
         run->epoch = run->epoch > from->epoch ? run->epoch : from->epoch;
+        run->since_ns = run->since_ns == from->since_ns ? run->since_ns : 0;
         run->unix_us = kpi_max(run->unix_us, from->unix_us);
         run->wall_ns =
             kpi_min(run->wall_ns, from->wall_ns) < 0 ? -1 : kpi_add(run->wall_ns, from->wall_ns);

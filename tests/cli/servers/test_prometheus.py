@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from command import (MS, ODD_NAMES, SECOND, US, CommandTest, begin, count, everything, function,
-                     scope, write)
+                     scope, thread, write)
 from exposition import Scrape
 from harness import environment, main
 
@@ -76,6 +76,19 @@ class Prometheus(CommandTest):
         self.assertEqual(second.value(DURATION + "_sum", **rest), 39.021)
         self.assertEqual(second.value(DURATION + "_bucket", le="0.5", **rest), 21)
         self.assertEqual(second.value("kprof_counted_total", **rest), 50)
+
+    def test_a_counter_that_has_gone_down_is_a_gauge(self):
+        many = [count(f"n{i}", 5) for i in range(502)]
+        scrape = self.scrape(scope("a", count("stock", 100), count("sold", 1)),
+                             scope("a", count("stock", -1)),
+                             thread("t", scope("a", count("stock", 3))))
+        self.assertEqual(scrape.types["kprof_balance"], "gauge")
+        self.assertEqual(scrape.value("kprof_balance", scope="a", name="stock"), 102)
+        self.assertEqual(scrape.labels("kprof_counted_total"), [{"scope": "a", "name": "sold"}])
+        self.record("p.json", many, count("n501", -1), KPROF_OUTPUT="p.json,p.prom")
+        scrape = Scrape(self.text("p.prom"))
+        self.assertEqual(scrape.value("kprof_balance", scope="(rest)", kind="rest"), 9)
+        self.assertEqual(len(scrape.labels("kprof_counted_total")), 500)
 
     def test_files_of_several_processes_name_theirs(self):
         pid = self.record("p.json", scope("a", MS), KPROF_OUTPUT="p.json,%p.prom")["pid"]

@@ -81,6 +81,15 @@ class Windows(CommandTest):
         self.assertNotIn("one process", self.kprof("diff", "other.json", "new.json").stdout)
         self.assertNotIn("one process", self.kprof("diff", "new.json", "new.json").stdout)
 
+    def test_a_saved_window_is_not_taken_for_the_run_so_far(self):
+        self.two(requests(100, MS), requests(100, 5 * MS))
+        self.save("window.json", {**self.load("new.json"), "since_ns": SECOND})
+        self.assert_refused(["report", "window.json", "--since", "old.json"],
+                            "window.json is already a window")
+        text = self.kprof("diff", "old.json", "window.json").stdout
+        self.assertNotIn("one process", text)
+        self.assertRegex(text, r"request.store .* 100 ms +600 ms")
+
     def test_diff_compares_the_window_with_what_came_before(self):
         self.two(requests(10000, MS), requests(100, 5 * MS))
         text = self.kprof("diff", "old.json", "new.json", "--fail-above", "10%", status=1).stdout

@@ -214,6 +214,12 @@ class Top(FollowingTest):
             self.publish(profile, pid=pid, occasion="request")
             self.assertIn(f"a new run so far, {span} s", self.screen())
 
+    def test_a_restart_with_the_same_pid_is_told_by_its_start(self):
+        first, second = self.checkpoints(FIRST, NEXT)
+        self.follow(first)
+        self.publish(second, start_unix_us=second["start_unix_us"] + 1)
+        self.assertIn("a new run so far, 6.00 s", self.screen())
+
     def test_a_bad_or_missing_file_is_waited_out(self):
         first, second, third = self.checkpoints(FIRST, NEXT, SECOND)
         self.follow(first)
