@@ -16,6 +16,8 @@ static const struct kpi_core *core;
 static struct kpi_thread_list *list;
 static pthread_key_t exit_key;
 static KPI_PER_THREAD long first_block_count;
+/* The key has it too, but stacks would show a call for it as one that the program made. */
+static KPI_PER_THREAD struct kpi_thread_entry *own_entry;
 
 static struct kpi_guide guide = {
     .not_ended = (uint64_t)KPI_NOT_ENDED,
@@ -68,7 +70,7 @@ static long block_count(void) {
 void kpi_begin_thread(void) {
     KPI_SHIELD();
     struct kpi_thread_entry *entry = kpx_tally ? take_entry() : NULL;
-    pthread_setspecific(exit_key, entry);
+    pthread_setspecific(exit_key, own_entry = entry);
     if (!entry) {
         if (kpx_tally)
             kpi_store(&kpx_tally->has_unlisted_threads, true);
@@ -87,7 +89,7 @@ void kpi_begin_thread(void) {
 }
 
 struct kpi_thread_entry *kpi_own_entry(void) {
-    return core ? pthread_getspecific(exit_key) : NULL;
+    return own_entry;
 }
 
 bool kpi_outlasts_looks(int64_t ns) {
@@ -141,6 +143,7 @@ static void leave_list(struct kpi_thread_entry *entry) {
 }
 
 static void end_thread(void *entry) {
+    own_entry = NULL;
     add_last_waits(entry);
     leave_list(entry);
 }
