@@ -3,10 +3,9 @@ import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { VIEWPORT, drawn } from "./browser.mjs";
 import { findFaintTexts } from "./contrast.mjs";
-import { chosen, click, control, fact, names, page, pageTest, press, row } from "./reader.mjs";
+import { box, chosen, click, control, fact, names, page, pageTest, press, row } from "./reader.mjs";
 import { text, texts } from "./reader.mjs";
 
-const box = (name) => page.locator(`.box[aria-label^="${name},"]`);
 const chosenBox = () => page.locator(".box[aria-selected=true]").getAttribute("aria-label");
 const chosenName = () => text(".rows > [aria-selected=true] .name");
 const side = () => text(".switch [aria-pressed=true]");
@@ -159,8 +158,8 @@ pageTest("a finding of one side is under the verdict", "findings", async () => {
 pageTest("all text can be read in both themes", "times", async () => {
   for (const change of ["old", "Dark theme", "new", "Dark theme"]) {
     await click(control(change).first());
-    const { count, faint } = await page.evaluate(findFaintTexts);
-    deepEqual([count > 50, faint], [true, []]);
+    const { seen, faint } = await page.evaluate(findFaintTexts);
+    deepEqual([seen.length > 50, faint], [true, []]);
   }
 });
 

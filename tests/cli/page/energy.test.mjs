@@ -105,6 +105,11 @@ pageTest("past the first marks, a band names a step only if it is alone", "many"
   equal(await text(".band text"), "short|long|short|long|short|long|short|long");
 });
 
+pageTest("a timeline that has every mark names the later steps too", "traced", async () => {
+  await openTab("Energy");
+  match(await tooltipAt(100.01, 200), /^100 s in (short|long)\|/);
+});
+
 pageTest("an older file's samples name no step", "older", async () => {
   await openTab("Energy");
   equal(await text(".band text"), "several steps|steps not kept");

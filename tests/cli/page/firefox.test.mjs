@@ -1,25 +1,9 @@
 // The main paths in Firefox. With PAGE_BROWSER=firefox-esr, the other files run there too.
 import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
-import { drawn } from "./browser.mjs";
-import { chosen, click, control, names, openTab, page, pageTest, press } from "./reader.mjs";
-import { row, text, texts } from "./reader.mjs";
+import { box, chosen, click, control, names, openTab, page, pageTest, press } from "./reader.mjs";
+import { reload, row, tab, text, texts, travel } from "./reader.mjs";
 
-const box = (name) => page.locator(`.box[aria-label^="${name},"]`);
 const widthOf = async (name) => (await box(name).boundingBox()).width;
-const tab = () => text("[role=tab][aria-selected=true]");
-
-/** Playwright does not hear of a step within one document from Firefox. */
-async function goBack() {
-  await page.evaluate(
-    () => new Promise((done) => (addEventListener("popstate", done), history.back())),
-  );
-  await drawn(page);
-}
-
-async function reload() {
-  await page.reload();
-  await drawn(page);
-}
 
 async function expectSoundTab(title) {
   await openTab(title);
@@ -51,7 +35,7 @@ pageTest(
     await openTab("Timeline");
     await reload();
     deepEqual([await tab(), await chosen()], ["Timeline", "tile"]);
-    await goBack();
+    await travel(-1);
     deepEqual([await tab(), await names()], ["Scopes", "main|solve|gemm|tile"]);
     equal(await widthOf("solve"), await widthOf("main"));
   },
@@ -65,6 +49,6 @@ pageTest("the page of a comparison works", "diff", async () => {
   equal(await text(".box[aria-selected=true] small"), "vanished");
   notEqual(await fill("legacy"), await fill("solve"));
   ok((await widthOf("solve")) > 4 * (await widthOf("legacy")));
-  await goBack();
+  await travel(-1);
   deepEqual([await chosen(), await box("legacy").count()], ["solve", 0]);
 });

@@ -1,7 +1,7 @@
 // Any metric or counter drives the page.
 import { deepEqual, equal, match } from "node:assert/strict";
-import { cellsOf, chosenRow, click, control, fact, goBy, openTab, page } from "./reader.mjs";
-import { pageTest, row, table, text, texts, textView, visitEveryTab } from "./reader.mjs";
+import { cellsOf, chosenRow, click, control, fact, goBy, openTab } from "./reader.mjs";
+import { page, pageTest, row, table, text, textView, texts, visitEveryTab } from "./reader.mjs";
 
 const MARKUP = "</script><img src=x>";
 const choices = () => page.locator("#metric option").allTextContents();

@@ -2,11 +2,10 @@
 import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { VIEWPORT, drawn } from "./browser.mjs";
-import { chosen, chosenRow, click, control, fact, names, page, pageTest } from "./reader.mjs";
-import { goBy, press, row, table, text, texts } from "./reader.mjs";
+import { box, chosen, chosenRow, click, control, fact, goBy, names, page } from "./reader.mjs";
+import { pageTest, press, row, table, text, texts } from "./reader.mjs";
 
 const cellsIn = (name) => text(`table[aria-label="${name}"] td`);
-const box = (name) => page.locator(`.box[aria-label^="${name},"]`);
 
 pageTest("the tree sorts, collapses and searches", "all", async () => {
   equal(await text("#summary"), "9 scopes, 25.7 ms, 2 threads");
@@ -265,7 +264,7 @@ pageTest("names stay text", "odd", async () => {
   equal(await text("h1"), "<img src=x>");
   await click(control("Timeline", "tab"));
   await click(control("Diagnostics", "tab"));
-  equal(await text(".sheet td"), "<img> <!--<script>|1");
+  equal(await text(".sheet td"), "<img> <!--<script>|all data|1");
   equal(await page.locator("img").count(), 0);
 });
 

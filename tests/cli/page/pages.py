@@ -9,7 +9,7 @@ import sys
 import harness
 from command import CommandTest
 
-HERE = pathlib.Path(__file__).parent
+HERE = pathlib.Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "fixtures"
 LARGEST, MIB = 2**63 - 1, 2**20
 MARKUP = "</script><img src=x>"
@@ -24,11 +24,13 @@ class PageTest(CommandTest):
         text = self.kprof("report", f"{profile}.json", "--view", view, *flags).stdout
         (self.folder / f"{name}.txt").write_text(text, encoding="utf-8")
 
-    def use_in_chromium(self, script, profiles, **variables):
+    def use_in_chromium(self, scripts, profiles, **variables):
+        """The scripts share one browser."""
         for name in profiles.split():
             self.kprof("export", f"{name}.json", "-o", f"{name}.html")
-        result = subprocess.run(["node", HERE / script], cwd=self.folder, check=False,
-                                env={**os.environ, **variables})
+        imports = "".join(f'import "{(HERE / each).as_uri()}";' for each in scripts.split())
+        result = subprocess.run(["node", "--input-type=module", "-e", imports], cwd=self.folder,
+                                check=False, env={**os.environ, **variables})
         self.assertEqual(result.returncode, 0)
 
     def use_in_firefox(self, script, profiles):

@@ -1,11 +1,10 @@
 // The reader's place: the URL, the ways to a slow call, the search, and what each tab opens on.
 import { deepEqual, equal, match, ok } from "node:assert/strict";
 import { pathToFileURL } from "node:url";
-import { VIEWPORT, drawn } from "./browser.mjs";
-import { chosen, click, control, fact, goBy, openTab, page, pageTest, press } from "./reader.mjs";
-import { row, table, text, texts } from "./reader.mjs";
+import { VIEWPORT } from "./browser.mjs";
+import { chosen, click, control, fact, follow, goBy, openTab, page, pageTest } from "./reader.mjs";
+import { press, reload, row, tab, table, text, texts, travel } from "./reader.mjs";
 
-const tab = () => text("[role=tab][aria-selected=true]");
 const range = () => text(".toolbar:has(h2:text-is('Timeline')) .status");
 const call = () => text("footer [role=status]");
 const tally = () => text("#match-count");
@@ -20,24 +19,6 @@ const view = () =>
         #details h2, .call[open] summary, [role=tabpanel]:not([hidden]) :is(.status, footer)`),
     ].map((each) => each.value ?? each.textContent),
   );
-
-async function travel(by) {
-  await page.evaluate(
-    (n) => new Promise((done) => (addEventListener("popstate", done), history.go(n))),
-    by,
-  );
-  await drawn(page);
-}
-
-async function follow(fragment) {
-  await page.evaluate((hash) => (location.hash = hash), fragment);
-  await drawn(page);
-}
-
-async function reload() {
-  await page.reload();
-  await drawn(page);
-}
 
 /** The lefts of the runs of pixels in one row of the timeline, right of the names, that pass. */
 function runsAt(y, colour) {
@@ -224,6 +205,31 @@ pageTest("a crash is in the heading, and each tab has its own warnings", "warned
     Lines: ["on ticks"],
     Heap: ["9 allocations are not counted"],
   });
+});
+
+pageTest("each warning of `kprof run` is about the data that it lacks", "incomplete", async () => {
+  await openTab("Diagnostics");
+  const subjects = {
+    "the program has another version": "all data",
+    "the calls and times are missing": "scopes",
+    "parallel regions": "scopes",
+    "call stacks have only": "samples, heap",
+    "the table of call stacks": "samples, heap",
+    "9 allocations": "heap",
+    "some threads were not sampled": "samples",
+    "sampling stopped": "samples",
+    "the samples cover": "samples",
+    "waits are missing": "samples",
+    "the waits of some threads": "samples",
+    "the call stacks of waits": "samples",
+  };
+  const unseen = new Set(Object.keys(subjects));
+  for (const [warning, about] of await table("Warnings")) {
+    const start = Object.keys(subjects).find((each) => warning.includes(` ${each}`));
+    equal(about, subjects[start], warning);
+    unseen.delete(start);
+  }
+  deepEqual([...unseen], []);
 });
 
 pageTest("a signal that was sent is no crash", "stopped", async () => {

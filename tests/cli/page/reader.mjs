@@ -19,6 +19,7 @@ export function pageTest(title, name, body) {
   test(title, async () => {
     const url = pathToFileURL(`${name}.html`).href;
     [complaints, requests] = [[], []];
+    await page.setViewportSize(VIEWPORT);
     await page.goto(url);
     await drawn(page);
     await body();
@@ -34,6 +35,8 @@ export const chosen = () => text("#details h2");
 export const chosenRow = () => text(".rows > [aria-selected=true] > *");
 export const fact = (name) => text(`#details dt:text-is("${name}") + dd`);
 export const row = (name) => page.locator(`.rows .name:text-is("${name}"):visible`);
+export const box = (name) => page.locator(`.box[aria-label^="${name},"]:visible`);
+export const tab = () => text("[role=tab][aria-selected=true]");
 export const control = (name, role = "button") => page.getByRole(role, { name });
 
 export async function click(locator, options) {
@@ -75,11 +78,40 @@ export function textView(name) {
 export async function visitEveryTab() {
   for (const viewport of [{ width: 400, height: 700 }, VIEWPORT]) {
     await page.setViewportSize(viewport);
-    for (const tab of await page.getByRole("tab").all()) {
-      await click(tab);
+    for (const handle of await page.getByRole("tab").all()) {
+      await click(handle);
       equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
       equal((await page.locator("main").innerHTML()).match(/NaN|undefined|Infinity/), null);
       equal(await page.locator("img").count(), 0);
     }
   }
+}
+
+/** Playwright does not hear of a step within one document from Firefox. */
+export async function travel(by) {
+  await page.evaluate(
+    (n) => new Promise((done) => (addEventListener("popstate", done), history.go(n))),
+    by,
+  );
+  await drawn(page);
+}
+
+export async function follow(fragment) {
+  await page.evaluate((hash) => (location.hash = hash), fragment);
+  await drawn(page);
+}
+
+export async function reload() {
+  await page.reload();
+  await drawn(page);
+}
+
+export async function resize(width, height = VIEWPORT.height) {
+  await page.setViewportSize({ width, height });
+  await drawn(page);
+}
+
+export async function search(query) {
+  await page.locator("#search").fill(query);
+  await drawn(page);
 }

@@ -2,18 +2,9 @@
 import { deepEqual, equal, match, ok } from "node:assert/strict";
 import { drawn } from "./browser.mjs";
 import { drawnLevels, tooltipAt } from "./plots.mjs";
-import {
-  cellsOf,
-  chosen,
-  chosenRow,
-  click,
-  control,
-  goBy,
-  names,
-  openTab,
-  page,
-} from "./reader.mjs";
-import { pageTest, press, row, table, text, textView, visitEveryTab } from "./reader.mjs";
+import { cellsOf, chosen, chosenRow, click, control, goBy, names, openTab } from "./reader.mjs";
+import { page, pageTest, press, row, table, text, textView } from "./reader.mjs";
+import { visitEveryTab } from "./reader.mjs";
 
 const MARKUP = "</script><img src=x>";
 const listing = () => cellsOf(".listing tbody tr");
@@ -24,7 +15,12 @@ pageTest("callers and callees are those of the text view, in recursion too", "ca
   const shown = [];
   for (const name of (await names()).split("|")) {
     await click(row(name));
-    const [, total, share, self, calls] = (await chosenRow()).split("|");
+    const [, total, share, self, selfShare, calls] = (await chosenRow()).split("|");
+    const flat = textView("flat").find((cells) => cells.includes(name));
+    ok(
+      String(flat).includes(`${self},${selfShare}`),
+      `${self} and ${selfShare} are not in ${flat}`,
+    );
     shown.push([name, calls, total, share, self]);
     for (const heading of [`Callers of ${name}`, "Callees"])
       shown.push(...(await cellsOf(`[aria-label="${heading}"] tr:has(button)`)));

@@ -45,9 +45,9 @@ def rank(number):
 
 
 class Energy(PageTest):
-    def record_sensors(self, path, *scenario):
+    def record_sensors(self, path, *scenario, **options):
         subprocess.run([os.environ["SENSOR_PROGRAMS"], *scenario], cwd=self.folder, check=True,
-                       env=environment(KPROF_SENSORS="gpu", KPROF_OUTPUT=path),
+                       env=environment(KPROF_SENSORS="gpu", KPROF_OUTPUT=path, **options),
                        stderr=subprocess.DEVNULL)
         return self.load(path)
 
@@ -66,6 +66,7 @@ class Energy(PageTest):
         self.save("zeros.json", extreme(0))
         self.save("largest.json", extreme(LARGEST))
         many = self.record_sensors("many.json", "many_marks")
+        self.record_sensors("traced.json", "many_marks", KPROF_TRACE="10000")
         del many["sensors"][0]["step_ns"]
         self.save("older.json", many)
         job = self.merge_ranks("job.json", 3)
@@ -77,7 +78,8 @@ class Energy(PageTest):
         sensors = [{**each, "origin_unix_us": start_us + 10**6} for each in rank(0)["sensors"]]
         self.save("server.json", {**server, "sensors": sensors})
         self.use_in_chromium(
-            "energy.test.mjs", "steps late gap zeros largest many older job older-job large server")
+            "energy.test.mjs",
+            "steps late gap zeros largest many traced older job older-job large server")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""The profiles for place.test.mjs."""
+"""The profiles for place.test.mjs and why.test.mjs."""
 
+import re
 import shutil
 
 from command import MS, US, begin, mark, on_device, scope, span_begin, span_end, thread
-from pages import FIXTURES, MARKUP, PageTest, by_hand, main
+from pages import FIXTURES, HERE, MARKUP, PageTest, by_hand, main
 
 
 def requests():
@@ -35,6 +36,23 @@ def many_threads(count):
                               "events": [[1, 0, MS, True]]} for tid in tids]})
 
 
+def warnings_of_run():
+    """Those kinds that only their words assign to a tab, as the command's source has them."""
+    call = r'cli_draft_warn\(\s*draft, "(not_recorded|site_limit|write_failed)",((?:\s*".*")+)'
+    for path in sorted((HERE.parents[2] / "src/cli/run").rglob("*.c")):
+        for kind, literals in re.findall(call, path.read_text(encoding="utf-8")):
+            message = re.sub(r"%[.*\dl]*[dfs]", "9", "".join(re.findall('"(.*)"', literals)))
+            yield {"kind": kind, "message": message, "count": 1}
+
+
+def blocked():
+    """Its finding is that `store` waits. The other scope's stack waits for longer."""
+    return {"frames": [{"function": name} for name in ("main", "fsync", "poll")],
+            "stacks": [{"scope": number, "frames": [0, leaf], "wait_samples": ms,
+                        "sampled_wait_ns": ms * MS} for number, leaf, ms in [(2, 1, 200),
+                                                                             (1, 2, 300)]]}
+
+
 class Place(PageTest):
     def test_place(self):
         self.record("ring.json", thread("quiet", scope("once", MS)), requests(), KPROF_TRACE="60")
@@ -64,13 +82,19 @@ class Place(PageTest):
         self.save("energy.json", {
             **energy, "stacks": [], "sources": {},
             "nodes": [{**node, "kernel": False} for node in energy["nodes"]]})
-        fixtures = {"server": "2-server", "wrapped": "2-wrapped", "lines": "1-lines",
-                    "heap": "1-heap", "waits": "2-waits"}
+        self.save("incomplete.json", by_hand(diagnostics=list(warnings_of_run())))
+        self.save("blocked.json", {**self.load(FIXTURES / "version-2-blocked.json"), **blocked()})
+        server = self.load(FIXTURES / "version-2-server.json")
+        server["nodes"][0]["slowest"][1]["tag"] = MARKUP
+        self.save("server.json", server)
+        fixtures = {"wrapped": "2-wrapped", "lines": "1-lines", "heap": "1-heap",
+                    "waits": "2-waits"}
         for name, fixture in fixtures.items():
             shutil.copy(FIXTURES / f"version-{fixture}.json", self.folder / f"{name}.json")
         self.kprof("export", "lines.json", "-o", "lines-by-calls.html", "--metric", "calls")
-        self.use_in_chromium("place.test.mjs", " ".join(
-            ["ring rings paused needles threads warned stopped kernels energy", *fixtures]))
+        self.use_in_chromium("place.test.mjs why.test.mjs", " ".join(
+            ["ring rings paused needles threads warned stopped kernels energy incomplete blocked",
+             "server", *fixtures]))
 
 
 if __name__ == "__main__":

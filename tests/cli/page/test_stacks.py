@@ -55,7 +55,8 @@ class Stacks(PageTest):
         leaf = scope("leaf", 7 * US)
         self.record("calls.json", scope("main", leaf, scope("walk", MS, leaf, scope(
             "visit", 2 * MS, scope("walk", 3 * MS, leaf, scope("visit", scope("walk", 5 * MS)))))))
-        self.save_view("callers", "calls", "callers")
+        for view in "callers", "flat":
+            self.save_view(view, "calls", view)
         sites = sampled_and_allocating()
         steps = [{"id": 1, "parent": 0, "name": "fill", "count": 1, "total_ns": 250 * MS}]
         track = {"kind": "steps", "name": "steps", "events": [[1, 250 * MS, 250 * MS]]}

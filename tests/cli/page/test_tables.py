@@ -1,9 +1,9 @@
-"""The profiles for tables.test.mjs."""
+"""The profiles for the tests of what all tables and flame graphs have in common."""
 
 import shutil
 
 from command import MS, everything, pool
-from pages import FIXTURES, PageTest, by_hand, main
+from pages import FIXTURES, MARKUP, MIB, PageTest, by_hand, main
 
 SOLVER = "physics::discretisation::FiniteElementSolver<std::vector<{0}, std::allocator<{0}> >, 3>"
 ARGUMENTS = "(std::map<int, std::vector<double, std::allocator<double> > > const&, unsigned long)"
@@ -28,6 +28,24 @@ def long_names():
         *((1, name, MS, {}) for name in queries))
 
 
+def instances():
+    """One line of a template, as scopes and as functions; and an allocator with many callers."""
+    methods = [f"physics::discretisation::FiniteElementSolver<{arguments}>::"
+               f"assemble_stiffness_matrix{ARGUMENTS}"
+               for arguments in ["float, 3", "double, 3", "double, 2", "mesh::Cell, 2",
+                                 "grid::Cell, 2", "std::complex<double>, 2"]]
+    frames = [*({"function": name, "file": "/src/finite_elements.hpp", "line": 112}
+                for name in methods),
+              *({"function": name, "file": "/src/a.c", "line": 1 + i}
+                for i, name in enumerate(["xmalloc", *(f"user{i}" for i in range(25))]))]
+    heap = {"heap_calls": 1, "heap_bytes": MIB, "heap_peak_bytes": MIB, "heap_live_bytes": MIB}
+    stacks = [*({"scope": 2 + i, "frames": [i], "samples": 30, "sampled_ns": MS, **heap}
+                for i in range(6)),
+              *({"scope": 1, "frames": [7 + i, 6], **heap} for i in range(25))]
+    return {**tree_of((0, "main", 100 * MS, {}), *((1, name, MS, {}) for name in methods)),
+            "version": 2, "frames": frames, "stacks": stacks}
+
+
 def specks():
     """Two matches are far under a pixel wide, and one of those is in a scope that is so too."""
     return tree_of(
@@ -43,7 +61,26 @@ def amounts():
 
 
 class Tables(PageTest):
+    def save_metrics(self):
+        def node(number, parent, name, calls, ms, counters, **figures):
+            return {"id": number, "parent": parent, "name": name, "count": calls,
+                    "total_ns": ms * MS, "counters": counters, **figures}
+
+        self.save("figures.json", by_hand([
+            node(1, 0, "main", 1, 1000, {"items": 1000, "calls": 7, MARKUP: 1}, energy_j=200),
+            node(2, 1, "load", 1, 100, {"items": 3000, "credit": -2500}, energy_j=120,
+                 heap_bytes=3 * MIB),
+            node(3, 1, "solve", 4, 800, {"items": 6000, "credit": 3000}, energy_j=30,
+                 estimated_j=30, heap_bytes=MIB)]))
+        for metric in "joules", "items":
+            self.save_view(metric, "figures", "tree", "--metric", metric)
+        self.save("counters.json", by_hand([node(1, 0, "main", 1, 3000, {}), *(
+            node(i + 2, 1, f"s{i}", 1, 1, {f"c{i}": i + 1}) for i in range(3000))]))
+        self.kprof("export", "counters.json", "-o", "counters.html", "--metric", "c2999")
+
     def test_tables(self):
+        self.save_metrics()
+        self.save("instances.json", instances())
         self.record("all.json", everything(), KPROF_TRACE="1000")
         self.record("pool.json", pool())
         for name in "server", "wrapped", "stacks":
@@ -52,8 +89,9 @@ class Tables(PageTest):
         self.save("names.json", long_names())
         self.save("specks.json", specks())
         self.save("amounts.json", amounts())
-        self.use_in_chromium("tables.test.mjs",
-                             "all pool server wrapped stacks full names specks amounts")
+        self.use_in_chromium(
+            "tables.test.mjs names.test.mjs legible.test.mjs metrics.test.mjs",
+            "all pool server wrapped stacks full names instances specks amounts figures")
 
 
 if __name__ == "__main__":

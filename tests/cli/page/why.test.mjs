@@ -1,8 +1,8 @@
 // Findings, slowest calls, history and gauges.
-import { deepEqual, equal } from "node:assert/strict";
+import { deepEqual, equal, match } from "node:assert/strict";
 import { drawnLevels, tooltipAt } from "./plots.mjs";
-import { chosen, click, control, fact, goBy, openTab, page, pageTest, row } from "./reader.mjs";
-import { table, text, texts, visitEveryTab } from "./reader.mjs";
+import { chosen, chosenRow, click, control, fact, goBy, names, openTab, page } from "./reader.mjs";
+import { pageTest, row, tab, table, text, texts, visitEveryTab } from "./reader.mjs";
 
 pageTest("a finding leads to its call, and that to where the time went", "server", async () => {
   deepEqual(await texts("#findings .link"), [
@@ -33,6 +33,14 @@ pageTest("a slow call opens on a click, and its tag stays text", "server", async
   equal(await fact("call no."), "1,998");
   deepEqual((await table("Spent in"))[0], ["store", "1", "1.00 ms", "52.6%"]);
   await visitEveryTab();
+});
+
+pageTest("a wait leads to the stacks that waited in that scope", "blocked", async () => {
+  await click(page.locator("#findings button:text-is('stacks')"));
+  equal(await tab(), "Stacks");
+  equal(await page.locator("#metric :checked").textContent(), "sampled waits");
+  equal(await names(), "[store]|main|fsync");
+  match(await chosenRow(), /^\[store\]\|200 ms\|100.0%/);
 });
 
 pageTest("history is a plot", "server", async () => {

@@ -1,6 +1,7 @@
 // The table of a comparison, and the details of its chosen row.
 import { element, factList, present, textWidth } from "../scripts/dom.js";
 import { shortName } from "../scripts/format.js";
+import { nameHeading } from "../scripts/labels.js";
 import { marksOf } from "../scripts/marks.js";
 import { Table } from "../scripts/table.js";
 import { boxFacts, comparedCell, comparedCells, comparedColumns } from "./comparison.js";
@@ -60,7 +61,7 @@ function widthForTexts(title, texts) {
  */
 export function comparisonTable(paths, choose) {
   const { path: ids = [], judgement = [] } = rowFacts();
-  /** @type {import("../scripts/table.js").Column<Path>[]} */
+  /** @type {import("../scripts/columns.js").Column<Path>[]} */
   const columns = [
     {
       title: "verdict",
@@ -89,12 +90,13 @@ export function comparisonTable(paths, choose) {
  * @returns {(Node | string)[]}
  */
 export function comparisonDetails({ path, chosen }) {
+  const named = path ?? chosen;
   const own = chosen && boxFacts().ownWidths[chosen.id];
   /** @type {[string, string][]} */
   const cells = path ? comparedColumns().map((each) => [each.title, comparedCell(path, each)]) : [];
   return present([
     path && element("p", { class: "path" }, scopesAround(path)),
-    element("h2", {}, (path ?? chosen)?.name),
+    ...(named ? nameHeading(named.name) : []),
     path && element("p", {}, judgementLabel(path)),
     factList([...cells, ["in this box", own ?? ""]]),
     ...(path ? notesOn(path) : []).map(({ text }) => element("p", { class: "note warning" }, text)),

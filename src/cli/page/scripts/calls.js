@@ -1,13 +1,12 @@
 // Why it was slow: a scope's history, slowest calls and gauges, from calls.c.
 import { pathOf, profile } from "./data.js";
-import { scopeLink } from "./details.js";
 import { byId, element, factList, plainTable } from "./dom.js";
-import { formatAmount, formatCount, formatDuration, formatShare } from "./format.js";
-import { shortName } from "./format.js";
+import { formatAmount, formatCount, formatDuration, formatShare, shortName } from "./format.js";
+import { scopeLink } from "./labels.js";
 import { timelineLink } from "./links.js";
 import { plot } from "./plot.js";
+import { largestFirst } from "./sorting.js";
 import { change, onChange, state } from "./state.js";
-import { largestFirst } from "./table.js";
 import { readRows, rowCount } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */

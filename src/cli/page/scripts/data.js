@@ -1,5 +1,6 @@
 // The run and its trees, from page.c and scopes.c. Their figures are in metrics.js.
-import { introduceNames, tellingPaths } from "./names.js";
+import { introduceNames } from "./names.js";
+import { tellingPaths } from "./paths.js";
 import { readColumns, readRows, rowCount } from "./tables.js";
 
 /** @import { Columns } from "./tables.js" */

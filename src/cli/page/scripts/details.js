@@ -1,42 +1,22 @@
 // Everything that is known about the chosen scope.
 import { gaugeTable, historyPlot, slowestCalls } from "./calls.js";
 import { hueOf } from "./colours.js";
-import { countersOf, namesakesOf, pathOf, profile, scopesNamed, siteOf } from "./data.js";
+import { countersOf, namesakesOf, profile, scopesNamed, siteOf } from "./data.js";
 import { button, byId, element, factList, plainTable } from "./dom.js";
 import { counted, formatAmount, formatCount, formatDuration, formatRate } from "./format.js";
 import { formatShare, shortName } from "./format.js";
 import { histogram } from "./histogram.js";
+import { nameHeading, pathText, scopeLink } from "./labels.js";
 import { scopeLinks } from "./links.js";
 import { marksOf } from "./marks.js";
 import { binsOf, figureOf, figureText, statisticOf, wholeText } from "./metrics.js";
-import { spreadsOf } from "./ranks.js";
+import { spreadRows, spreadsOf } from "./ranks.js";
+import { largestFirst } from "./sorting.js";
 import { change, onChange, state } from "./state.js";
-import { largestFirst } from "./table.js";
 import { threadParts } from "./threads.js";
 
 /** @import { Scope } from "./data.js" */
 /** @import { Metric, Statistics } from "./metrics.js" */
-
-const LETTERS = { inHeading: 64, inPath: 40 };
-
-/**
- * The path, without the middle of a very deep one.
- * @param {Scope} scope
- */
-export function pathText(scope) {
-  const names = pathOf(scope).map(({ name }) => shortName(name, LETTERS.inPath));
-  if (names.length > 8) names.splice(3, names.length - 6, `(${names.length - 6} more)`);
-  return names.join(" › ");
-}
-
-/**
- * Leads to the scope in the tree.
- * @param {Scope} chosen
- * @param {string} text
- */
-export function scopeLink(chosen, text) {
-  return button(text, () => change({ chosen, tab: "Scopes" }), { class: "link" });
-}
 
 /** @param {Scope} scope */
 export function counterRows(scope) {
@@ -124,18 +104,6 @@ function headline(scope, metric) {
 }
 
 /**
- * A long name is shortened, and follows in full.
- * @param {Scope} scope
- */
-function nameHeading({ name }) {
-  const short = shortName(name, LETTERS.inHeading);
-  return [
-    element("h2", {}, ...short.split(/(?<=::|<|\()/).flatMap((part) => [part, element("wbr")])),
-    name.length > LETTERS.inHeading && element("p", { class: "place full-name" }, name),
-  ];
-}
-
-/**
  * @param {Scope} scope
  * @param {Metric[]} metrics
  */
@@ -195,12 +163,7 @@ function distribution(scope, metric) {
  */
 function rankTable(scope, metric) {
   const totals = spreadsOf(metric, scope).filter(({ isSelf }) => !isSelf);
-  const rows = totals.flatMap(({ ranks, min, mean, max, fastest, slowest }) => [
-    [`slowest: rank ${slowest}`, formatDuration(max)],
-    [`mean of ${formatCount(ranks)}`, formatDuration(mean)],
-    [`fastest: rank ${fastest}`, formatDuration(min)],
-  ]);
-  return plainTable(["Ranks", `${metric.label} total`], rows);
+  return plainTable(["Ranks", `${metric.label} total`], totals.flatMap(spreadRows));
 }
 
 /** @param {Scope} scope */
@@ -248,7 +211,7 @@ function drawDetails() {
   const sections = [
     [
       contexts[scope.tree] && element("p", { class: "path" }, contexts[scope.tree]),
-      ...nameHeading(scope),
+      ...nameHeading(scope.name),
       site && element("p", { class: "place" }, site),
       ...headline(scope, lead),
       scopeLinks(scope),
@@ -273,9 +236,17 @@ function drawDetails() {
   panel.replaceChildren(...sections.map((parts) => element("section", {}, ...parts)));
 }
 
+/** It goes after the tabs have started. Details that the tab hides are drawn once they show. */
 export function startDetails() {
+  let isStale = true;
+  function catchUp() {
+    if (!isStale || document.body.dataset.details === "hidden") return;
+    isStale = false;
+    drawDetails();
+  }
   onChange((changes) => {
-    if ("chosen" in changes || "metric" in changes) drawDetails();
+    isStale ||= "chosen" in changes || "metric" in changes;
+    catchUp();
   });
-  drawDetails();
+  catchUp();
 }

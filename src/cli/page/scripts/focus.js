@@ -1,9 +1,9 @@
 // The scope to which the Stacks, Lines, Heap, Ranks and Energy tabs are narrowed. It is the chosen
 // one, unless that was chosen in one of those tabs, whose rows must not vanish under the reader.
 import { profile } from "./data.js";
-import { pathText } from "./details.js";
 import { button, element } from "./dom.js";
 import { shortName } from "./format.js";
+import { pathText } from "./labels.js";
 import { change, opening, recall, remember, state } from "./state.js";
 
 /** @import { Scope } from "./data.js" */

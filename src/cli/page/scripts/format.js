@@ -105,6 +105,11 @@ export function formatInUnit(figure, unit, isEstimate = false) {
   return text && isEstimate ? `est. ${text}` : text;
 }
 
+/** @param {number} ratio */
+export function formatRatio(ratio) {
+  return isNaN(ratio) ? "" : ratio.toFixed(2);
+}
+
 /** @param {number} fraction */
 export function formatShare(fraction) {
   return isNaN(fraction) ? "" : `${(100 * fraction).toFixed(1)}%`;

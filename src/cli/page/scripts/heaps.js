@@ -1,6 +1,6 @@
 // Each process's heap over time, from energy.c.
 import { formatBytes } from "./format.js";
-import { largestFirst } from "./table.js";
+import { largestFirst } from "./sorting.js";
 import { readColumns, readRows } from "./tables.js";
 
 /**

@@ -1,5 +1,6 @@
 // The timeline's events, dealt into lanes in which none overlap, so that a search by time is binary.
 import { profile } from "./data.js";
+import { firstAtLeast } from "./sorting.js";
 import { readColumns, readRows } from "./tables.js";
 import { threadName } from "./threads.js";
 
@@ -121,12 +122,7 @@ export function readTimeline() {
  * @param {number} ns
  */
 export function firstEndingFrom({ ends }, ns, low = 0) {
-  for (let high = ends.length; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (ends[middle] < ns) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return firstAtLeast(ends, ns, low);
 }
 
 /**

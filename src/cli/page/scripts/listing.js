@@ -8,7 +8,7 @@ import { readExcerpts, readFrames } from "./stacks.js";
 
 /**
  * A line of the source that has no figures has no place either.
- * @typedef {import("./table.js").Column<Place | undefined>} PlaceColumn
+ * @typedef {import("./columns.js").Column<Place | undefined>} PlaceColumn
  */
 
 /** Only this many rows are in the document on each side of the chosen one. */

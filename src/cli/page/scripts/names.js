@@ -1,13 +1,28 @@
-// Fits long names, as C++ and Rust have, into little room, and tells like names and paths apart.
+// Fits long names, as C++ and Rust have, into little room, and tells like names apart.
 
 /** @typedef {(text: string) => number} WidthOf */
 
 /** The parts of a name, from the one that is given up last. Each further bracket adds one. */
-const PART = { method: 0, telling: 1, owner: 3, outer: 4, argument: 5, parameter: 6, inner: 7 };
+const PART = {
+  method: 0,
+  telling: 1,
+  site: 2.5,
+  owner: 3,
+  outer: 4,
+  argument: 5,
+  parameter: 6,
+  inner: 7,
+};
 
-/** A word takes in its "::", and the brackets in an operator's name are no brackets. */
+/**
+ * A word takes in its "::", and the brackets in an operator's name are no brackets. "...#" and a hash
+ * stand for the end of a name that was too long to record.
+ */
 const NAME_TOKEN =
-  /\(anonymous namespace\)::|operator ?(?:\(\)|\[\]|[-+*/%^&|~!=<>]+)|[\w./+-]+:\d+ in |[\p{L}\p{N}_~$]+(?:::)?|::|, |./gsu;
+  /\(anonymous namespace\)::|\.{3}#[\da-f]{8}|operator ?(?:\(\)|\[\]|[-+*/%^&|~!=<>]+)|[\w./+-]+:\d+ in |[\p{L}\p{N}_~$]+(?:::)?|::|, |./gsu;
+
+/** What a view puts around a name: the brackets of a scope among functions, or what a row is of. */
+const NAME_IN_FRAME = /^(\[)(.+)(\])$|^()(.+)( \(self\))$/s;
 
 /** Longer names are only cut in the middle. */
 const LONGEST_PARSED = 4096;
@@ -63,8 +78,8 @@ function likenessOf(name) {
 /** @type {(() => Iterable<string>)[]} */
 const unreadNames = [];
 
-/** @type {Map<string, Set<string>>} */
-const namesByLikeness = new Map();
+/** @type {Map<string, Set<string>>[]} For each view's list, its names by their likeness. */
+const nameLists = [];
 
 /**
  * Says which names a view has, so that a shortened one keeps what differs from the others.
@@ -77,28 +92,43 @@ export function introduceNames(list) {
 /** Comparing with more would take long, and no room would hold the differences. */
 const MOST_RIVALS = 200;
 
+/** @param {Iterable<string>} names */
+function groupByLikeness(names) {
+  /** @type {Map<string, Set<string>>} */
+  const groups = new Map();
+  for (const name of names) {
+    const key = likenessOf(name);
+    if (!key) continue;
+    const group = groups.get(key) ?? new Set();
+    if (group.size < MOST_RIVALS) groups.set(key, group.add(name));
+  }
+  return groups;
+}
+
 /**
- * For each other name that is like it, the place at which this one first differs.
+ * For each like name that stands in a list with it, the place at which this one first differs.
  * @param {string} name
  */
 function differencesOf(name) {
   const likeness = likenessOf(name);
   if (!likeness) return [];
-  for (const list of unreadNames.splice(0))
-    for (const each of list()) {
-      const key = likenessOf(each);
-      if (!key) continue;
-      const rivals = namesByLikeness.get(key) ?? new Set();
-      if (rivals.size < MOST_RIVALS) namesByLikeness.set(key, rivals.add(each));
-    }
-  const places = [];
-  for (const rival of namesByLikeness.get(likeness) ?? []) {
-    let at = 0;
-    while (at < name.length && name[at] === rival[at]) at++;
-    if (rival !== name) places.push(at);
-  }
-  return places;
+  for (const list of unreadNames.splice(0)) nameLists.push(groupByLikeness(list()));
+  const rivals = new Set(
+    nameLists.flatMap((groups) => {
+      const group = groups.get(likeness);
+      return group && (group.has(name) || group.size === MOST_RIVALS) ? [...group] : [];
+    }),
+  );
+  rivals.delete(name);
+  return [...rivals].map((rival) => {
+    let place = 0;
+    while (place < name.length && name[place] === rival[place]) place++;
+    return { place, rival };
+  });
 }
+
+/** @type {(name: string, place: number) => string | undefined} Without its qualifiers. */
+const wordAt = (name, place) => name.slice(place).match(/^(?:\w*::)*(\w*)/)?.[1];
 
 /** @typedef {{text: string, at: number, rank: number, depth: number}} NameToken */
 
@@ -128,12 +158,15 @@ function rankTokens(name) {
   NAME_TOKEN.lastIndex = 0;
   const tokens = [...name.matchAll(NAME_TOKEN)].map(({ 0: text, index: at }) => {
     if (")>}]".includes(text)) open.pop();
+    const isCut = text.startsWith("...#");
+    if (isCut) open.length = 0;
     const isQualifier = text.length > 2 && text.endsWith("::");
     let rank = at < start ? PART.outer : PART.owner;
     if (open.length > 1 || (open.length > 0 && isQualifier)) rank = PART.inner + open.length;
+    else if (isCut) rank = PART.inner;
     else if (open.length > 0) rank = open[0] === "(" ? PART.parameter : PART.argument;
     else if (at >= start && at < end) rank = PART.method;
-    else if (text.endsWith(" in ")) rank = PART.telling;
+    else if (text.endsWith(" in ")) rank = PART.site;
     if ("(<{[".includes(text)) open.push(text);
     return { text, at, rank, depth: open.length };
   });
@@ -144,10 +177,11 @@ function rankTokens(name) {
     token.rank = PART.owner;
     if (/^[\p{L}_]/u.test(token.text)) break;
   }
-  // A qualifier that differs, such as "std::", says little without the word that it qualifies.
-  for (const place of differences) {
+  // A qualifier that differs, such as "std::", says less than the word after it, if that differs too.
+  for (const { place, rival } of differences) {
     let found = tokens.findIndex(({ at, text }) => at + text.length > place);
-    while (tokens[found]?.depth > 0 && /.::$|^, $/.test(tokens[found].text)) {
+    const hasOtherWord = wordAt(name, place) !== wordAt(rival, place);
+    while (hasOtherWord && tokens[found]?.depth > 0 && /.::$|^, $/.test(tokens[found].text)) {
       tokens[found].rank = Math.min(tokens[found].rank, PART.owner);
       found++;
     }
@@ -202,50 +236,55 @@ function textUpTo(tokens, most) {
     .replace(/[\0…]+/g, "…");
 }
 
-const LEAST_OF_METHOD = 14;
+/**
+ * Gives up a token that is punctuation, or a line's site that no rival differs in.
+ * @param {NameToken} token
+ */
+function barest(token) {
+  const isSpare = token.rank === PART.site || !/[\p{L}\p{N}*&]/u.test(token.text);
+  return isSpare && token.rank !== PART.method ? { ...token, rank: Infinity } : token;
+}
+
+/** A method is cut to so few letters before any difference goes. */
+const LEAST_OF_METHOD = 4;
 
 /**
  * Gives up a name's parts, the least telling first, until it fits.
  * @param {string} name
  * @param {number} room
  * @param {WidthOf} widthOf
+ * @returns {string}
  */
 export function fitName(name, room, widthOf) {
   if (widthOf(name) <= room) return name;
-  if (!hasParts(name))
-    return withoutMiddle(name, room, widthOf, Math.max(0, ...differencesOf(name)));
+  const [before, inner, after] =
+    name
+      .match(NAME_IN_FRAME)
+      ?.slice(1)
+      .filter((part) => part !== undefined) ?? [];
+  if (inner) return before + fitName(inner, room - widthOf(before + after), widthOf) + after;
+  if (!hasParts(name)) {
+    const places = differencesOf(name).map(({ place }) => place);
+    return withoutMiddle(name, room, widthOf, Math.max(0, ...places));
+  }
   const tokens = rankTokens(name);
+  const ranks = [...new Set(tokens.map(({ rank }) => rank))].sort((a, b) => b - a);
+  for (const most of ranks.filter((rank) => rank >= PART.owner)) {
+    const text = textUpTo(tokens, most);
+    if (widthOf(text) <= room) return text;
+  }
+  // Part of a long method says more beside what tells it apart than all of it would alone.
   const method = name.slice(...findMethod(name));
   let text = name;
-  for (const most of [...new Set(tokens.map(({ rank }) => rank))].sort((a, b) => b - a)) {
-    text = textUpTo(tokens, most);
-    if (widthOf(text) <= room) return text;
-    if (most >= PART.owner) continue;
-    text = text.replace(/^…|…$/g, "") || name;
-    // Part of a long method says more beside what tells it apart than all of it would alone.
-    const left = room - widthOf(text) + widthOf(method);
-    if (left >= widthOf(method.slice(0, LEAST_OF_METHOD)))
-      return text.replace(method, () => withoutMiddle(method, left, widthOf));
-  }
-  return withoutMiddle(text, room, widthOf);
-}
-
-/**
- * For each path, the fewest of its last parts that no other path ends in.
- * @param {Iterable<string>} files
- * @returns {Map<string, string>}
- */
-export function tellingPaths(files) {
-  const ends = new Map();
-  let untold = [...new Set(files)];
-  for (let count = 1; untold.length > 0; count++) {
-    const uses = new Map();
-    for (const file of untold) {
-      const end = file.split("/").slice(-count).join("/");
-      ends.set(file, end);
-      uses.set(end, (uses.get(end) ?? 0) + 1);
+  for (const most of ranks.filter((rank) => rank < PART.owner))
+    for (const kept of [tokens, tokens.map(barest)]) {
+      text = textUpTo(kept, most);
+      if (widthOf(text) <= room) return text;
+      text = text.replace(/^…|…$/g, "") || name;
+      const left = room - widthOf(text) + widthOf(method);
+      if (widthOf(text) <= room) return text;
+      if (left >= widthOf(`${method.slice(0, LEAST_OF_METHOD)}…`))
+        return text.replace(method, () => withoutMiddle(method, left, widthOf)).replace(/…+/g, "…");
     }
-    untold = untold.filter((file) => uses.get(ends.get(file)) > 1);
-  }
-  return ends;
+  return withoutMiddle(text, room, widthOf);
 }

@@ -1,23 +1,22 @@
 // The Lines tab, and most of the Heap tab: a table by line or by scope, beside the annotated source.
+import { columnOf, countColumn } from "./columns.js";
 import { profile } from "./data.js";
-import { pathText } from "./details.js";
 import { button, element, factList, footnote, plainTable, present, sideBySide } from "./dom.js";
 import { Focus, chosenScope, narrowTo } from "./focus.js";
 import { formatBytes, formatInUnit, formatShare, shortName } from "./format.js";
+import { contextLabel, nameHeading, pathText } from "./labels.js";
 import { Listing } from "./listing.js";
 import { amountAt, placeOfAll, placesByCaller, placesByLine, placesByScope } from "./places.js";
+import { largestFirst } from "./sorting.js";
 import { fewSamplesBadges, fewSamplesRule, headlineOf, ownAmountsOf } from "./stacks.js";
 import { readExcerpts, readFrames, stacksWithin, sumOver } from "./stacks.js";
 import { recall, remember, state } from "./state.js";
 import { rememberedSwitch } from "./switch.js";
-import { Table, columnOf, countColumn, largestFirst } from "./table.js";
+import { Table } from "./table.js";
 
 /** @import { Metric } from "./metrics.js" */
 /** @import { Place } from "./places.js" */
 /** @import { PlaceColumn } from "./listing.js" */
-
-/** The details name this many of a line's scopes and callers. */
-const MOST_ORIGINS = 20;
 
 /** @type {(metric: Metric) => (place: Place | undefined) => number} */
 const amountReader = (metric) => (place) => (place ? amountAt(place, metric) : NaN);
@@ -61,19 +60,16 @@ function placeDetails(place, metric) {
   /** @type {<Each extends Place>(heading: string, parts: Each[], label: (part: Each) => Node | string) => HTMLElement | null} */
   const origins = (heading, parts, label) => {
     const known = parts.filter((part) => read(part) > 0).sort(largestFirst(read));
-    const rows = known
-      .slice(0, MOST_ORIGINS)
-      .map((part) => [
-        label(part),
-        formatInUnit(read(part), metric.unit),
-        formatShare(read(part) / read(place)),
-      ]);
-    const rest = known.length > rows.length ? [[`and ${known.length - rows.length} more`]] : [];
-    return plainTable([heading, metric.label, "% of row"], rows, rest);
+    const rows = known.map((part) => () => [
+      label(part),
+      formatInUnit(read(part), metric.unit),
+      formatShare(read(part) / read(place)),
+    ]);
+    return plainTable([heading, metric.label, "% of row"], rows);
   };
   const scopes = profile.scopes.length > 1 ? placesByScope(place.stacks) : [];
   return [
-    element("h2", {}, place.name),
+    ...nameHeading(place.name),
     place.frame >= 0 && element("p", { class: "place" }, frames.path(place.frame)),
     sideBySide(
       origins("In scopes", scopes, ({ scope, name }) =>
@@ -90,11 +86,7 @@ function placeDetails(place, metric) {
  */
 function contextOf({ frame, scope }) {
   if (frame >= 0) return element("span", { class: "context code" }, readFrames().sourceText(frame));
-  return element(
-    "span",
-    { class: "context" },
-    scope?.parent?.parent && `in ${pathText(scope.parent)}`,
-  );
+  return contextLabel(scope);
 }
 
 /**
@@ -133,7 +125,7 @@ function placeView(whole, metrics, isByScope, focus) {
   const table = new Table({
     heading: isByScope ? "innermost scope" : "line",
     roots,
-    columns: () => /** @type {import("./table.js").Column<Place>[]} */ ([lead, share, ...others]),
+    columns: () => /** @type {import("./columns.js").Column<Place>[]} */ ([lead, share, ...others]),
     sortBy: lead,
     badges: (place) => [...badges(place), contextOf(place)],
     choose(place) {

@@ -4,8 +4,9 @@ import { hueOf } from "./colours.js";
 import { addTooltip, button, element, onKeys, onViewport, shape } from "./dom.js";
 import { formatInstant, shortName } from "./format.js";
 import { Chart, TimeScale, drawBands, drawTimeAxis, isOfSame, titleOf } from "./plot-drawing.js";
+import { largestFirst } from "./sorting.js";
 import { change, onChange, state } from "./state.js";
-import { largestFirst } from "./table.js";
+import { bindTimeGestures } from "./time-gestures.js";
 
 /** @typedef {{start: number, end: number}} Interval */
 /** @typedef {Interval & {name: string, isMixed?: boolean}} Band If mixed, its name is no step's. */
@@ -299,18 +300,13 @@ class Plot {
     frame.addEventListener("pointerleave", () => this.#stress(this.#current));
     frame.addEventListener("lostpointercapture", () => (this.#selection.hidden = true));
     frame.addEventListener("dblclick", () => this.#resetZoom());
-    frame.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    bindTimeGestures(frame, frame, {
+      zoom: (factor, about) => this.#zoom(factor, about),
+      pan: (views) => this.#pan(views),
+      timeAt: (event) => this.#timeAt(event),
+      width: () => this.#scale.width,
+    });
     addTooltip(frame, (event) => this.#describe(this.#timeAt(event)));
-  }
-
-  /** @param {WheelEvent} event */
-  #wheel(event) {
-    const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
-    if (event.ctrlKey || event.metaKey) this.#zoom(2 ** (event.deltaY / 200), this.#timeAt(event));
-    else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
-      this.#pan(sideways / this.#scale.width);
-    else return;
-    event.preventDefault();
   }
 
   #bindKeys() {
@@ -321,10 +317,6 @@ class Plot {
       ArrowDown: () => this.#stepLine(1),
       Home: () => this.#moveCursor(0),
       End: () => this.#moveCursor(this.#end),
-      w: () => this.#zoom(1 / 2),
-      s: () => this.#zoom(2),
-      a: () => this.#pan(-1 / 4),
-      d: () => this.#pan(1 / 4),
       Enter: () => this.#zoomToCursor(),
       Escape: () => {
         this.#stress((this.#current = null));

@@ -1,4 +1,5 @@
 // How each scope's time is spread over a job's ranks, from ranks.c.
+import { formatCount, formatDuration } from "./format.js";
 import { readRows, rowCount } from "./tables.js";
 
 /** @import { Metric } from "./metrics.js" */
@@ -31,4 +32,16 @@ export function spreadsOf({ id }, scope) {
  */
 export function readStraggler() {
   return /** @type {any} */ (readRows("straggler")[0]);
+}
+
+/**
+ * For a plain table.
+ * @param {Spread} spread
+ */
+export function spreadRows({ ranks, min, mean, max, fastest, slowest }) {
+  return [
+    [`slowest: rank ${slowest}`, formatDuration(max)],
+    [`mean of ${formatCount(ranks)}`, formatDuration(mean)],
+    [`fastest: rank ${fastest}`, formatDuration(min)],
+  ];
 }

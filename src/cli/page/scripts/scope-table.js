@@ -1,15 +1,16 @@
 // Tables whose rows are scopes, steps or names.
+import { columnOf, countColumn } from "./columns.js";
 import { nodeFigureOf, profile } from "./data.js";
-import { formatCount, formatDuration, formatShare } from "./format.js";
+import { formatCount, formatDuration, formatRatio, formatShare } from "./format.js";
 import { badgesOf } from "./marks.js";
 import { figureOf, figureText, hasEstimates, statisticOf } from "./metrics.js";
 import { change, state } from "./state.js";
-import { Table, columnOf, countColumn } from "./table.js";
+import { Table } from "./table.js";
 import { hasKnown } from "./tables.js";
 
 /** @import { NodeFigures, Scope } from "./data.js" */
 /** @import { Metric } from "./metrics.js" */
-/** @typedef {import("./table.js").Column<Scope>} ScopeColumn */
+/** @typedef {import("./columns.js").Column<Scope>} ScopeColumn */
 
 /**
  * Leaves out the columns that would be empty.
@@ -127,7 +128,7 @@ export function treeColumns(rows = profile.scopes) {
         columnOf(field, (scope) => statisticOf(scope, device, field) || NaN, formatCount),
       ),
     );
-  const formatRatio = (/** @type {number} */ ratio) => (isNaN(ratio) ? "" : ratio.toFixed(2));
+
   return [
     ...chosenColumns(rows),
     ...withFigures(rows, near.map(columnBeside)),

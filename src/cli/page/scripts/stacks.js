@@ -2,7 +2,7 @@
 // is given by its row.
 import { profile } from "./data.js";
 import { element } from "./dom.js";
-import { tellingPaths } from "./names.js";
+import { tellingPaths } from "./paths.js";
 import { readColumns, readRows, rowCount } from "./tables.js";
 
 /** @import { Metric } from "./metrics.js" */

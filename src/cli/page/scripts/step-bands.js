@@ -46,9 +46,14 @@ function timelineBands() {
   });
 }
 
-/** From the sensor that was read for longest, or else from the timeline. */
+/** From the sensor that was read for longest, unless only the timeline has kept every mark. */
 export function stepBands() {
   const sensors = readSensors().filter(({ table }) => rowCount(`${table}-steps`) > 0);
   if (sensors.length === 0) return timelineBands();
-  return sensorBands(sensors.reduce((a, b) => (b.duration > a.duration ? b : a)));
+  const longest = sensors.reduce((a, b) => (b.duration > a.duration ? b : a));
+  const marks = profile.steps
+    .slice(1)
+    .reduce((sum, { calls, open }) => sum + (calls || 0) + open, 0);
+  const traced = rowCount(`${longest.table}-occurrences`) < marks ? timelineBands() : [];
+  return traced.length > 0 && traced.length >= marks ? traced : sensorBands(longest);
 }

@@ -2,9 +2,9 @@
 import { nameRowOf, profile } from "./data.js";
 import { button, element, plainTable, sideBySide, toolbar } from "./dom.js";
 import { formatCount, formatInUnit, formatShare, shortName } from "./format.js";
-import { scopeTable, treeColumns } from "./scope-table.js";
+import { scopeTable, shareColumn, treeColumns } from "./scope-table.js";
+import { largestFirst } from "./sorting.js";
 import { change, state } from "./state.js";
-import { largestFirst } from "./table.js";
 import { readByNode, readRows, rowCount } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */
@@ -15,6 +15,8 @@ import { readByNode, readRows, rowCount } from "./tables.js";
  * and its id counts from 1. An end is NaN if that name has no figures, and so no row.
  * @typedef {Record<"id" | "caller" | "callee" | "calls", number>} Edge
  */
+
+const EDGE_LETTERS = 48;
 
 /**
  * @param {string} heading
@@ -34,7 +36,10 @@ function edgeTable(heading, row, end) {
   const rows = edges.sort(largestFirst(({ id }) => read("weight", id))).map((edge) => () => {
     const other = profile.names[end === "caller" ? edge.callee : edge.caller];
     return [
-      button(shortName(other.name), () => change({ chosen: other }), { class: "link" }),
+      button(shortName(other.name, EDGE_LETTERS), () => change({ chosen: other }), {
+        class: "link",
+        title: shortName(other.name, 1000),
+      }),
       formatCount(edge.calls),
       text("total", edge),
       formatShare(read("share", edge.id)),
@@ -48,7 +53,15 @@ function edgeTable(heading, row, end) {
 /** @type {import("./tabs.js").Tab["build"]} */
 export function callersTab(panel) {
   const rows = profile.names[0].children;
-  const columns = () => treeColumns(rows);
+  function columns() {
+    const all = treeColumns(rows);
+    all.splice(
+      all.findIndex(({ title }) => title === "self") + 1,
+      0,
+      shareColumn(state.metric, "selfShare"),
+    );
+    return all;
+  }
   const table = scopeTable("name", rows, { columns, sortBy: { title: "%" } });
   const edges = element("div", { class: "edges", tabindex: -1 });
   panel.append(toolbar("By name", table.status), table.element, edges);
@@ -66,7 +79,7 @@ export function callersTab(panel) {
     if (edges.contains(document.activeElement)) edges.focus();
     edges.replaceChildren(
       sideBySide(
-        edgeTable(`Callers of ${shortName(chosen.name)}`, chosen, "callee"),
+        edgeTable(`Callers of ${shortName(chosen.name, EDGE_LETTERS)}`, chosen, "callee"),
         edgeTable("Callees", chosen, "caller"),
       ),
     );

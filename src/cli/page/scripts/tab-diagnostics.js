@@ -1,22 +1,25 @@
 // Warnings, what was still open, which figures to distrust, and where the run took place.
 import { pathOf, profile, siteOf } from "./data.js";
-import { counterRows, pathText } from "./details.js";
+import { counterRows } from "./details.js";
 import { element, factList, plainTable, sheet } from "./dom.js";
-import { formatCount, formatDuration } from "./format.js";
+import { formatCount, formatDuration, withMicro } from "./format.js";
 import { readCourse } from "./header.js";
+import { pathText } from "./labels.js";
 import { allMarks } from "./marks.js";
 import { matches } from "./state.js";
 import { readRows } from "./tables.js";
 import { threadParts } from "./threads.js";
+import { subjectsOf } from "./warnings.js";
 
 function warningTable() {
   /** @type {import("./warnings.js").Warning[]} */
   const warnings = readRows("warnings");
   const rows = warnings.map(({ kind, message, count }) => [
-    element("span", {}, element("span", { class: "badge warning" }, kind), " ", message),
+    element("span", {}, element("span", { class: "badge warning" }, kind), " ", withMicro(message)),
+    subjectsOf({ kind, message })?.join(", ") ?? "all data",
     formatCount(count),
   ]);
-  return plainTable(["Warnings", "times"], rows);
+  return plainTable(["Warnings", "about", "times"], rows);
 }
 
 /** The search picks threads by their names and ids, or by the scopes that they are in. */

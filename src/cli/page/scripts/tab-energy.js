@@ -1,18 +1,19 @@
 // The `energy` view: the sensors' totals, all that was read over time on one axis, and the joules of
 // the steps and the scopes.
 import { historyCharts } from "./calls.js";
+import { columnOf } from "./columns.js";
 import { profile } from "./data.js";
-import { pathText } from "./details.js";
 import { element, plainTable, sheet, sideBySide, toolbar } from "./dom.js";
 import { Focus, chosenScope } from "./focus.js";
 import { counted, formatBytes, formatDuration, formatInUnit, formatShare } from "./format.js";
 import { formatWatts, shortName } from "./format.js";
 import { HEAPS_AT_ONCE, heapSeries } from "./heaps.js";
+import { contextLabel } from "./labels.js";
 import { bandKey, plot } from "./plot.js";
 import { ranksOf, readSensors, sensorSeries, usagesOf } from "./sensors.js";
 import { matches } from "./state.js";
 import { stepBands } from "./step-bands.js";
-import { Table, columnOf } from "./table.js";
+import { Table } from "./table.js";
 import { readByNode, rowCount } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */
@@ -61,7 +62,7 @@ function energyByStep(sensor) {
 /**
  * The own joules of the scopes, idle and unattributed add up to the meter's.
  * @param {Sensor} sensor
- * @returns {import("./table.js").Column<EnergyRow>[]}
+ * @returns {import("./columns.js").Column<EnergyRow>[]}
  */
 function energyColumns(sensor) {
   /** @type {(field: keyof Usage, node: number) => number} */
@@ -72,7 +73,7 @@ function energyColumns(sensor) {
   const self = (row) => (row.part ? sensor[row.part] : ofScope("selfJoules")(row));
   /** @param {EnergyRow} row */
   const share = (row) => (row.part ? sensor[`${row.part}Share`] : ofScope("selfShare")(row));
-  /** @type {(title: string, value: (row: EnergyRow) => number) => import("./table.js").Column<EnergyRow>} */
+  /** @type {(title: string, value: (row: EnergyRow) => number) => import("./columns.js").Column<EnergyRow>} */
   const joules = (title, value) => ({
     title,
     value,
@@ -109,13 +110,7 @@ function energyTable(meters, focus) {
     roots: rows,
     columns: () => columns,
     sortBy: columns[1],
-    badges: ({ scope }) => [
-      element(
-        "span",
-        { class: "context" },
-        scope?.parent?.parent && `in ${pathText(scope.parent)}`,
-      ),
-    ],
+    badges: ({ scope }) => [contextLabel(scope)],
     choose: (row) => (row.scope ? focus.choose(row.scope) : (picked = row)),
   });
   const empty = element("p", { class: "empty" }, `No joules were given to ${focus.wholeName}.`);

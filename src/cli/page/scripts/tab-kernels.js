@@ -1,11 +1,11 @@
 // The `kernels` view: scopes and kernels by name, by their own device time.
+import { columnOf } from "./columns.js";
 import { nameRowOf, profile } from "./data.js";
 import { element, factList, toolbar } from "./dom.js";
 import { formatAmount, formatCount, formatDuration } from "./format.js";
 import { figureOf, figureText } from "./metrics.js";
 import { callsColumn, scopeTable, shareColumn, withFigures } from "./scope-table.js";
 import { state } from "./state.js";
-import { columnOf } from "./table.js";
 import { hasKnown, readByNode, readColumns, readRows } from "./tables.js";
 
 /** @import { Scope } from "./data.js" */

@@ -1,13 +1,14 @@
 // The `ranks` view: the scopes whose time is spread most unevenly over a job's ranks come first.
+import { columnOf } from "./columns.js";
 import { profile } from "./data.js";
-import { pathText, scopeLink } from "./details.js";
 import { element, factList, footnote, plainTable, toolbar } from "./dom.js";
 import { Focus, chosenScope, isUnchosen } from "./focus.js";
-import { formatCount, formatDuration, shortName, withMicro } from "./format.js";
+import { formatCount, formatDuration, formatRatio, shortName, withMicro } from "./format.js";
+import { contextLabel, nameHeading, pathText, scopeLink } from "./labels.js";
 import { badgesOf } from "./marks.js";
-import { hasSpreads, readStraggler, spreadsOf } from "./ranks.js";
+import { hasSpreads, readStraggler, spreadRows, spreadsOf } from "./ranks.js";
 import { recall, remember, state } from "./state.js";
-import { Table, columnOf } from "./table.js";
+import { Table } from "./table.js";
 
 /** @import { Scope } from "./data.js" */
 /** @import { Metric } from "./metrics.js" */
@@ -27,12 +28,12 @@ function spreadBar({ min, mean, max }, longest) {
 
 /**
  * @param {RankRow[]} rows
- * @returns {import("./table.js").Column<RankRow>[]}
+ * @returns {import("./columns.js").Column<RankRow>[]}
  */
 function rankColumns(rows) {
   const longest = rows.reduce((most, { max }) => Math.max(most, max), 1);
   const formatRank = (/** @type {number} */ rank) => `rank ${rank}`;
-  const formatRatio = (/** @type {number} */ ratio) => (isNaN(ratio) ? "" : ratio.toFixed(2));
+
   return [
     columnOf("excess", (row) => row.excess, formatDuration),
     { ...columnOf("slowest", (row) => row.slowest, formatRank), width: 92 },
@@ -62,21 +63,16 @@ function isStraggling({ node, max }) {
  * @param {Metric} metric
  */
 function rankDetails(row, metric) {
-  const { scope, name, ranks, min, mean, max, fastest, slowest, excess, imbalance, isSelf } = row;
-  const times = [
-    [`slowest: rank ${slowest}`, formatDuration(max)],
-    [`mean of ${formatCount(ranks)}`, formatDuration(mean)],
-    [`fastest: rank ${fastest}`, formatDuration(min)],
-  ];
+  const { scope, name, ranks, excess, imbalance, isSelf } = row;
   return [
     element(
       "section",
       {},
       scope.parent?.parent && element("p", { class: "path" }, pathText(scope.parent)),
-      element("h2", {}, name),
+      ...nameHeading(name),
       factList([
         ["excess", formatDuration(excess)],
-        ["imbalance", imbalance >= 0 && imbalance.toFixed(2)],
+        ["imbalance", formatRatio(imbalance)],
         ["ranks", `${formatCount(ranks)} of ${formatCount(profile.run.jobSize)}`],
       ]),
       isStraggling(row) &&
@@ -86,7 +82,7 @@ function rankDetails(row, metric) {
     element(
       "section",
       {},
-      plainTable(["Ranks", `${metric.label} ${isSelf ? "self" : "total"}`], times),
+      plainTable(["Ranks", `${metric.label} ${isSelf ? "self" : "total"}`], spreadRows(row)),
     ),
   ];
 }
@@ -116,11 +112,7 @@ function rankView(metric, focus) {
         ? [element("span", { class: "badge warning" }, `rank ${row.slowest} straggles`)]
         : []),
       ...badgesOf(row.scope),
-      element(
-        "span",
-        { class: "context" },
-        row.scope.parent?.parent && `in ${pathText(row.scope.parent)}`,
-      ),
+      contextLabel(row.scope),
     ],
     choose: ({ scope, isSelf }) => {
       remember("ranks.self", isSelf ? String(scope.id) : "");

@@ -1,16 +1,16 @@
 // The call stacks under their scopes: a flame graph over a tree, from the top or from the bottom.
 import { CallTree } from "./call-tree.js";
 import { profile } from "./data.js";
-import { pathText } from "./details.js";
 import { button, element, plainTable, toolbar } from "./dom.js";
 import { Flame } from "./flame.js";
 import { Focus, chosenScope } from "./focus.js";
 import { formatInUnit, formatShare, shortName } from "./format.js";
+import { nameHeading, pathText } from "./labels.js";
 import { figureOf, figureText, supplyFigures } from "./metrics.js";
-import { rememberedSwitch } from "./switch.js";
 import { figureColumn, shareColumn } from "./scope-table.js";
 import { fewSamplesBadges, hasStacks, readFrames } from "./stacks.js";
 import { change, recall, remember, state } from "./state.js";
+import { rememberedSwitch } from "./switch.js";
 import { Table } from "./table.js";
 
 /** @import { Scope } from "./data.js" */
@@ -73,7 +73,7 @@ function branchDetails(tree, lead, item, focus) {
     "section",
     {},
     around?.parent && element("p", { class: "path" }, `in ${pathText(around)}`),
-    element("h2", {}, frame < 0 ? item.name : frames.rows.name[frame]),
+    ...nameHeading(frame < 0 ? item.name : frames.rows.name[frame]),
     frame >= 0 && element("p", { class: "place" }, frames.path(frame)),
     frames.rows.isCut[frame] > 0 && element("p", { class: "note warning" }, CUT_NOTE),
     plainTable(["Metrics", ...(tree.isFromTop ? ["total", "self"] : ["self"]), "%"], figures),

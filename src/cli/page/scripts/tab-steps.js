@@ -1,11 +1,11 @@
 // The steps of kp_mark, in the sequence in which they began, with all their metrics and counters.
+import { columnOf } from "./columns.js";
 import { profile } from "./data.js";
 import { toolbar } from "./dom.js";
 import { formatAmount, formatRate } from "./format.js";
 import { callsColumn, figureColumn, scopeTable, shareColumn } from "./scope-table.js";
 import { statisticColumns, withFigures } from "./scope-table.js";
 import { state } from "./state.js";
-import { columnOf } from "./table.js";
 import { readRows } from "./tables.js";
 
 /** @import { Counter, Scope } from "./data.js" */

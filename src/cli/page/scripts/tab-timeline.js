@@ -5,6 +5,7 @@ import { readCourse } from "./header.js";
 import { callKey, callWithKey, nearestCall, readCall, readTimeline } from "./lanes.js";
 import { keptCalls, rangeAround } from "./links.js";
 import { change, offerMatches, recall, remember, state } from "./state.js";
+import { bindTimeGestures } from "./time-gestures.js";
 import { TIMELINE, TimelineCanvas } from "./timeline-canvas.js";
 import { CallMatches } from "./timeline-matches.js";
 
@@ -274,19 +275,12 @@ class Timeline {
       if (call) this.#choose(call, this.#canvas.timeAt(event.offsetX));
       if (call && event.detail === 2) this.#zoomToChosen();
     });
-    target.addEventListener(
-      "wheel",
-      (event) => {
-        const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
-        if (event.ctrlKey || event.metaKey)
-          this.#zoom(2 ** (event.deltaY / 200), this.#canvas.timeAt(event.offsetX));
-        else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
-          this.#pan(sideways / this.#canvas.width);
-        else return;
-        event.preventDefault();
-      },
-      { passive: false },
-    );
+    bindTimeGestures(this.#scroller, target, {
+      zoom: (factor, about) => this.#zoom(factor, about),
+      pan: (views) => this.#pan(views),
+      timeAt: ({ offsetX }) => this.#canvas.timeAt(offsetX),
+      width: () => this.#canvas.width,
+    });
     addTooltip(target, (event) => this.#describe(event));
   }
 
@@ -296,10 +290,6 @@ class Timeline {
       ArrowRight: () => this.#moveAlong(1),
       ArrowUp: () => this.#moveAcross(-1),
       ArrowDown: () => this.#moveAcross(1),
-      w: () => this.#zoom(1 / 2),
-      s: () => this.#zoom(2),
-      a: () => this.#pan(-1 / 4),
-      d: () => this.#pan(1 / 4),
       Enter: () => this.#zoomToChosen(),
       Escape: () => change({ range: null }),
     });

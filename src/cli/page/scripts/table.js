@@ -1,22 +1,13 @@
 // A sortable, searchable table of a tree or a list. Only the rows in sight are in the document.
 import { button, element, indexAt, onKeys, onViewport, scrollToShow } from "./dom.js";
-import { formatCount, shortName } from "./format.js";
+import { shortName } from "./format.js";
 import { introduceNames } from "./names.js";
 import { Outline } from "./outline.js";
+import { sortedBy } from "./sorting.js";
 import { matches, offerMatches, recall, remember, state } from "./state.js";
 import { TABLE, fitNames, widthInSight, widthOfColumns } from "./table-widths.js";
 
-/**
- * @template Item
- * @typedef {object} Column
- * @property {string} title
- * @property {string} [meaning] Its heading's tooltip.
- * @property {string} [group] A heading that it shares with its neighbours.
- * @property {(item: Item) => number} value To sort by; NaN if unknown.
- * @property {(item: Item) => string | Node} text
- * @property {number} [width] In pixels.
- * @property {(item: Item) => number} [bar] A fraction to draw behind the figure.
- */
+/** @import { Column } from "./columns.js" */
 
 /** @typedef {{title: string, group?: string, meaning?: string}} Heading */
 
@@ -31,68 +22,7 @@ import { TABLE, fitNames, widthInSight, widthOfColumns } from "./table-widths.js
  * @property {(item: Item) => void} [choose]
  */
 
-/**
- * @template Item
- * @param {string} title
- * @param {(item: Item) => number} value NaN if unknown.
- * @param {(figure: number) => string} format
- * @param {string} [group]
- * @returns {Column<Item>}
- */
-export function columnOf(title, value, format, group) {
-  return { title, group, value, text: (item) => format(value(item)) };
-}
-
-/**
- * A comparison for sorting, with the unknown last.
- * @template Item
- * @param {(item: Item) => number} value
- * @param {number} sign -1 puts the smallest first.
- * @returns {(a: Item, b: Item) => number}
- */
-export function largestFirst(value, sign = 1) {
-  return (a, b) => {
-    const [first, second] = [value(a), value(b)];
-    return sign * (second - first) || Number(isNaN(first)) - Number(isNaN(second));
-  };
-}
-
-/**
- * The same order, but it reads each value once, which counts in a long list.
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => number} value
- * @param {number} sign
- */
-export function sortedBy(items, value, sign = 1) {
-  const keys = new Float64Array(items.length);
-  const places = items.map((item, place) => {
-    const key = sign * value(item);
-    keys[place] = isNaN(key) ? -Infinity : key;
-    return place;
-  });
-  places.sort((a, b) => (keys[a] < keys[b] ? 1 : keys[a] > keys[b] ? -1 : 0));
-  return places.map((place) => items[place]);
-}
-
 let tablesMade = 0;
-
-/**
- * A column of counts, wide enough for the largest in these rows.
- * @template Item
- * @param {string} title
- * @param {(item: Item) => number} count NaN if unknown.
- * @param {Item[]} rows
- * @returns {Column<Item>}
- */
-export function countColumn(title, count, rows) {
-  const most = rows.reduce((largest, row) => Math.max(largest, count(row) || 0), 0);
-  const letters = Math.max(formatCount(most).length, title.length);
-  return {
-    ...columnOf(title, count, formatCount),
-    width: Math.max(TABLE.column, 10 + 8 * letters),
-  };
-}
 
 /** @type {(heading: Heading) => string} */
 const headingText = ({ group, title }) => (group ? `${group} ${title}` : title);
@@ -318,9 +248,7 @@ export class Table {
       this.#body,
       lines.map(({ item }) => item.name),
     );
-    const active = this.#body.querySelector("[aria-selected=true]");
-    if (active) this.element.setAttribute("aria-activedescendant", active.id);
-    else this.element.removeAttribute("aria-activedescendant");
+    this.#markCurrent();
   }
 
   /**
@@ -358,11 +286,11 @@ export class Table {
       "aria-rowindex": place + 2,
       "aria-level": depth + 1,
       "aria-expanded": expanded,
-      "aria-selected": place === this.#place,
     };
     return element("div", attributes, name, ...cells);
   }
 
+  /** The rows just out of sight are in the document, so a short move needs no new ones at once. */
   #showCurrent() {
     if (this.#place >= 0)
       scrollToShow(
@@ -370,7 +298,18 @@ export class Table {
         this.#place * TABLE.row,
         (this.#place + 1) * TABLE.row + this.#head.offsetHeight,
       );
-    this.#draw();
+    if (!this.#markCurrent()) this.#draw();
+  }
+
+  /** False if its row is not in the document. */
+  #markCurrent() {
+    const id = `${this.#id}-${this.#place}`;
+    this.element.removeAttribute("aria-activedescendant");
+    for (const row of this.#body.children) {
+      row.ariaSelected = String(row.id === id);
+      if (row.id === id) this.element.setAttribute("aria-activedescendant", id);
+    }
+    return this.element.hasAttribute("aria-activedescendant");
   }
 
   /** @param {number} place */

@@ -1,5 +1,6 @@
 // Reads the tables that the C files write; table.h describes their form. In every table, times are
 // in ns, a figure that is unknown is NaN, and a flag is 0 or 1.
+import { firstAtLeast } from "./sorting.js";
 
 /**
  * @template Row
@@ -162,6 +163,28 @@ export function readRange(name, from, end, isWanted = () => true) {
   return rows;
 }
 
+/** @type {WeakMap<Float64Array, boolean>} */
+const areSorted = new WeakMap();
+
+/**
+ * The first row that has this key, and the end of the last. Most tables are in the order of their
+ * keys, and some have a million rows.
+ * @param {Float64Array} keys
+ * @param {number} value
+ */
+function rowsAround(keys, value) {
+  if (!areSorted.has(keys)) {
+    let place = 1;
+    while (keys[place] >= keys[place - 1]) place++;
+    areSorted.set(keys, place >= keys.length);
+  }
+  if (!areSorted.get(keys)) return [Math.max(0, keys.indexOf(value)), keys.lastIndexOf(value) + 1];
+  const from = firstAtLeast(keys, value);
+  let end = from;
+  while (keys[end] === value) end++;
+  return [from, end];
+}
+
 /**
  * An object for each row, or for each in which one field has a certain value.
  * @template Row
@@ -173,9 +196,8 @@ export function readRows(name, where) {
   if (!where) return readRange(name, 0, rowCount(name));
   const [field, value] = where;
   const keys = /** @type {Float64Array} */ (storedTable(name).values(String(field)));
-  const from = keys.indexOf(value);
-  if (from < 0) return [];
-  return readRange(name, from, keys.lastIndexOf(value) + 1, (place) => keys[place] === value);
+  const [from, end] = rowsAround(keys, value);
+  return readRange(name, from, end, (place) => keys[place] === value);
 }
 
 /**

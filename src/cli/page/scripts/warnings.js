@@ -17,23 +17,32 @@ const WARNINGS_IN_STRIP = 2;
  * @type {[RegExp, Subject[]][]}
  */
 const WARNING_RULES = [
+  [/^write_failed the calls and times /, ["scopes"]],
   [/^(bad_option|write_failed) /, []],
   [/^sensor /, ["sensors"]],
   [/^device /, ["device"]],
   [/^not_recorded .*allocations/, ["heap"]],
-  [/^biased_samples |^(not_recorded|site_limit) .*(sampl|waits)/, ["samples"]],
+  [/^biased_samples |^not_recorded .*sampl|^(not_recorded|site_limit) .*waits/, ["samples"]],
   [/^(site_limit|source_changed|no_debug_info) |^not_recorded call stacks/, ["samples", "heap"]],
   [/^not_recorded parallel|^\w+_(limit|name) |^(unmatched_end|unclosed_scope) /, ["scopes"]],
   [/^(reentered|fiber_misuse|clock_stepped_back|bad_value|shares_in_doubt) /, ["scopes"]],
 ];
 
 /**
+ * Nothing if it is about everything.
+ * @param {Pick<Warning, "kind" | "message">} warning
+ */
+export function subjectsOf({ kind, message }) {
+  return WARNING_RULES.find(([rule]) => rule.test(`${kind} ${message}`))?.[1];
+}
+
+/**
  * @param {Warning} warning
  * @param {Tab} tab
  * @param {Tab[]} tabs
  */
-function concerns({ kind, message }, tab, tabs) {
-  const about = WARNING_RULES.find(([rule]) => rule.test(`${kind} ${message}`))?.[1];
+function concerns(warning, tab, tabs) {
+  const about = subjectsOf(warning);
   /** @param {Tab} each */
   const fits = ({ subjects = [] }) => subjects.some((subject) => about?.includes(subject) ?? true);
   // A warning may be the very reason that its tab is missing.
