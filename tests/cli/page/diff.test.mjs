@@ -1,10 +1,10 @@
 // The page of a comparison.
 import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { VIEWPORT, drawn } from "./browser.mjs";
+import { drawn } from "./browser.mjs";
 import { findFaintTexts } from "./contrast.mjs";
-import { box, chosen, click, control, fact, names, page, pageTest, press, row } from "./reader.mjs";
-import { text, texts } from "./reader.mjs";
+import { box, chosen, click, control, expectSoundView, fact, inBothWidths } from "./reader.mjs";
+import { names, page, pageTest, press, row, text, texts } from "./reader.mjs";
 
 const chosenBox = () => page.locator(".box[aria-selected=true]").getAttribute("aria-label");
 const chosenName = () => text(".rows > [aria-selected=true] .name");
@@ -170,11 +170,5 @@ pageTest("names stay text, and all fits a narrow window", "odd", async () => {
     await text("#details .note"),
     "Too short to trust: a change within the cost of a scope does not count.",
   );
-  for (const viewport of [{ width: 400, height: 700 }, VIEWPORT]) {
-    await page.setViewportSize(viewport);
-    await drawn(page);
-    equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
-    equal((await page.locator("main").innerHTML()).match(/NaN|undefined|Infinity/), null);
-    equal(await page.locator("img").count(), 0);
-  }
+  await inBothWidths(expectSoundView);
 });

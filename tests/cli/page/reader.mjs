@@ -74,17 +74,27 @@ export function textView(name) {
   return lines.map((line) => line.trim().split(/ {2,}/));
 }
 
-/** In a wide and a narrow window, no tab outgrows it, shows a broken figure or makes markup. */
-export async function visitEveryTab() {
-  for (const viewport of [{ width: 400, height: 700 }, VIEWPORT]) {
-    await page.setViewportSize(viewport);
+/** What is in sight does not outgrow the window, show a broken figure or make markup. */
+export async function expectSoundView() {
+  equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width);
+  equal((await page.locator("main").innerHTML()).match(/NaN|undefined|Infinity/), null);
+  equal(await page.locator("img").count(), 0);
+}
+
+export async function inBothWidths(check) {
+  await resize(400, 700);
+  await check();
+  await resize(VIEWPORT.width);
+  await check();
+}
+
+export function visitEveryTab() {
+  return inBothWidths(async () => {
     for (const handle of await page.getByRole("tab").all()) {
       await click(handle);
-      equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
-      equal((await page.locator("main").innerHTML()).match(/NaN|undefined|Infinity/), null);
-      equal(await page.locator("img").count(), 0);
+      await expectSoundView();
     }
-  }
+  });
 }
 
 /** Playwright does not hear of a step within one document from Firefox. */

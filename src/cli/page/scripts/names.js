@@ -92,7 +92,10 @@ export function introduceNames(list) {
 /** Comparing with more would take long, and no room would hold the differences. */
 const MOST_RIVALS = 200;
 
-/** @param {Iterable<string>} names */
+/**
+ * Without the names that are like no other, which most are.
+ * @param {Iterable<string>} names
+ */
 function groupByLikeness(names) {
   /** @type {Map<string, Set<string>>} */
   const groups = new Map();
@@ -102,7 +105,7 @@ function groupByLikeness(names) {
     const group = groups.get(key) ?? new Set();
     if (group.size < MOST_RIVALS) groups.set(key, group.add(name));
   }
-  return groups;
+  return new Map([...groups].filter(([, group]) => group.size > 1));
 }
 
 /**
