@@ -178,7 +178,14 @@ class CallTrees(CommandTest):
         self.assertLess(len(self.report().splitlines()), 55)
         for view in "tree", "top-down", "bottom-up", "callers", "flat":
             self.assertLessEqual(max(map(len, self.report("-v", view).splitlines())), 100, view)
-        self.assertIn("ns2::ns2::run<..>(..)", self.report())
+        self.assertRegex(self.report(), r"ns2::ns2::run<.*>\(\.\.\)")
+
+    def test_instances_of_a_template_stay_apart(self):
+        parameters = "std::vector<double>&," * 9
+        self.save("p.json", profile(*((0, f"main Solver<{kind}>::assemble({parameters}int)", cpu(9))
+                                      for kind in ("float", "double"))))
+        for kind in "float", "double":
+            self.assertIn(f"Solver<{kind}>::assemble(..)", self.report("-v", "top-down"))
 
     def test_folded_stacks_have_every_frame_and_the_cut(self):
         lines = self.kprof("export", "p.json", "-f", "folded", "-o", "-").stdout.splitlines()
