@@ -21,7 +21,7 @@ endfunction()
 foreach(name function_names help limits merge reading report shares views why)
   add_command_test(${name})
 endforeach()
-set_tests_properties(cli_limits PROPERTIES LABELS long)
+set_tests_properties(cli_limits PROPERTIES LABELS "long;extra")
 
 foreach(part diff export fuzz metrics page servers top)
   add_subdirectory(${part})

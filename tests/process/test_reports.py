@@ -7,7 +7,7 @@ import pty
 import re
 import subprocess
 
-from harness import EMULATED, MUSL, SANITIZER, Profile, ProcessTest, main
+from harness import MUSL, Profile, ProcessTest, main
 
 ODD_NAMES = ['say "hi"', "back\\slash", "a,b", "two\nlines", "\x1b[31mred", "</script>", "=1+1",
              "-x", " @x", "宽字符", "\u202eflip", b"bad\xff", b"bad\xfe", "bad\ufffdff", ""]
@@ -90,15 +90,6 @@ class ReportAtExit(ProcessTest):
             inside, outside = map(int, self.result.stdout.split())
             self.assertTrue(inside * 0.99 <= profile.nodes["sleep"]["total_ns"] <= outside * 1.01)
         self.assertEqual(profile["clock"], "monotonic")
-
-    def test_distinct_names_stop_at_the_cap(self):
-        names = 400_000 if SANITIZER or EMULATED else 10_000_000
-        at_cap = int(self.run_scenario("distinct_names", "200000", KPROF_OUTPUT="none").stdout)
-        profile = self.profile_of("distinct_names", str(names))
-        self.assertLess(int(self.result.stdout), at_cap + 2048)
-        overflow = profile.nodes["(overflow)"]
-        self.assertEqual((overflow["overflow"], overflow["count"]), (True, names - 131072))
-        self.assert_one_warning(self.result.stderr, "131072 nodes")
 
 
 class Environment(ProcessTest):

@@ -26,14 +26,14 @@ WITHOUT_KERNEL = re.compile(r"""
 def read_objects():
     """Gives each file's defined symbols, with their types, and its undefined ones."""
     defined, undefined = {}, {}
-    for path in OBJECTS:
+    for line in subprocess.check_output([NM, "-gPA", *OBJECTS], text=True).splitlines():
+        path, _, symbol = line.rpartition(": ")
         file = pathlib.PurePath(path.rpartition(".dir/")[2])
-        listing = subprocess.check_output([NM, "-gP", path], text=True)
-        for name, kind, *_ in map(str.split, listing.splitlines()):
-            if kind in "Uwv":
-                undefined.setdefault(file, []).append(name)
-            elif kind not in "WV":
-                defined[name] = (file, kind)
+        name, kind, *_ = symbol.split()
+        if kind in "Uwv":
+            undefined.setdefault(file, []).append(name)
+        elif kind not in "WV":
+            defined[name] = (file, kind)
     return defined, undefined
 
 

@@ -9,3 +9,4 @@ foreach(subject ${subjects})
   set_property(TEST cli_page_${subject} APPEND PROPERTY ENVIRONMENT
     SENSOR_PROGRAMS=$<TARGET_FILE:sensor_programs>)
 endforeach()
+set_tests_properties(cli_page_firefox PROPERTIES LABELS extra)

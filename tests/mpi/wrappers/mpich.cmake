@@ -66,5 +66,6 @@ add_programs_for(mpich mpich mpich_fortran mpich_kprof_pmpi)
 add_wrappers_test(mpi_wrappers_on_mpich mpich MPIEXEC=${MPICH_MPIEXEC} KPROF=${prefix}/bin/kprof
   LIBRARIES=${prefix}/lib LD_LIBRARY_PATH=${prefix}/lib
   OTHER_MPIEXEC=${MPIEXEC_EXECUTABLE} OTHER_PROGRAM=$<TARGET_FILE:own_plain>)
+set_property(TEST mpi_wrappers_on_mpich APPEND PROPERTY LABELS extra)
 set_property(TEST mpi_wrappers APPEND PROPERTY ENVIRONMENT
   OTHER_MPIEXEC=${MPICH_MPIEXEC} OTHER_PROGRAM=$<TARGET_FILE:mpich_plain>)
