@@ -78,7 +78,7 @@ void kpi_history_finish(kp_profile *profile) {
         return;
     /* The threads that had these calls may have ended long ago. */
     if (wall_ns / slice_ns > KPI_MOST_SLICES || (slice_ns & (slice_ns - 1)) == 0)
-        slice_ns = kpi_max(slice_ns, kpi_slice_ns_at(wall_ns));
+        slice_ns = kpi_max(slice_ns, kpi_min(kpi_slice_ns_at(wall_ns), KPI_LONGEST_SLICE_NS));
     int64_t count = wall_ns / slice_ns + (wall_ns % slice_ns > 0);
     for (uint32_t i = 1; i < profile->node_count; i++) {
         kp_node *node = profile->nodes[i];

@@ -23,6 +23,9 @@ struct kpi_history {
 
 enum { KPI_MOST_SLICES = 128 };
 
+/* The end of the last slice has to fit in 64 bits. */
+#define KPI_LONGEST_SLICE_NS (INT64_MAX / KPI_MOST_SLICES)
+
 /* The shortest slices that hold this moment. */
 int64_t kpi_slice_ns_at(int64_t ns);
 

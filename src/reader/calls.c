@@ -60,7 +60,7 @@ static void read_history(struct kpi_reader *reader, const kpi_value *object, kp_
         count = kpi_value_next(count);
         total = kpi_value_next(total);
     }
-    if (slice_ns == 0 || slice_ns > INT64_MAX / KPI_MOST_SLICES || count || total)
+    if (slice_ns == 0 || slice_ns > KPI_LONGEST_SLICE_NS || count || total)
         kpi_refuse(reader,
                    "\"history\" needs \"slice_ns\", and lists \"count\" and \"total_ns\" of one "
                    "length, at most %d",

@@ -191,6 +191,13 @@ class Reading(CommandTest):
         merged = json.loads(self.kprof("merge", "p.json", "-o", "-").stdout)
         self.assertEqual([each["kind"] for each in merged["timeline"]["tracks"]], ["thread"])
 
+    def test_the_history_of_the_longest_run_can_be_read_again(self):
+        history = {"slice_ns": 8, "count": [1, 2], "total_ns": [1, 4]}
+        self.save("p.json", bare((1, 0, {"count": 3, "history": history}), wall_ns=2**63 - 1))
+        self.kprof("merge", "p.json", "-o", "again.json")
+        self.kprof("merge", "again.json", "-o", "third.json")
+        self.assertEqual(sum(self.load("third.json")["nodes"][0]["history"]["count"]), 3)
+
     def test_the_largest_deviation_can_be_read_again(self):
         self.save("p.json", bare((1, 0, {"count": 4, "stddev_ns": 2**63 - 1})))
         self.kprof("merge", "p.json", "-o", "again.json")
