@@ -192,7 +192,7 @@ static void put_cell(struct kpi_report *report, const kp_usage *sample, enum kpi
 
 void kpi_write_energy_csv(struct kpi_report *report) {
     kpi_puts(report, "gpu_id,timestamp,power,memory,record_step,"
-                     "kind,id,duration,gap,energy,peak_power,peak_memory\n");
+                     "kind,id,duration,gap,energy,peak_power,peak_memory,step_time\n");
     const struct kpi_sensor *sensor;
     for (size_t i = 0; (sensor = kpi_sensor_at(report->profile, i)); i++) {
         KPI_EACH_USAGE(sample, sensor, KPI_SAMPLES) {
@@ -210,6 +210,8 @@ void kpi_write_energy_csv(struct kpi_report *report) {
             put_cell(report, sample, KPI_JOULES);
             put_cell(report, sample, KPI_PEAK_WATTS);
             put_cell(report, sample, KPI_PEAK_BYTES);
+            int64_t step_ns = kpi_round(sample->of[KPI_STEP_NS]);
+            kpi_csv_seconds(report, step_ns > 0 ? step_ns : -1);
             kpi_puts(report, "\n");
         }
     }

@@ -63,12 +63,11 @@ size_t kpi_coarsen(kp_usage *samples) {
         if (before + more > longest) {
             *++last = *next;
         } else {
-            const kp_usage *longer = more > before ? next : last;
-            double step_ns = longer->of[KPI_STEP_NS];
-            kpi_usage_add(last, next, 1);
+            /* A sample's step is the one in progress at its end. */
             if (last->node != next->node)
-                last->of[KPI_STEP_NS] = step_ns;
-            last->node = longer->node;
+                last->of[KPI_STEP_NS] = 0;
+            last->node = next->node;
+            kpi_usage_add(last, next, 1);
         }
     }
     memmove(++last, samples + OLDER, NEWEST_SAMPLES * sizeof *samples);

@@ -212,6 +212,12 @@ class Merges(FileTest):
                     self.assertTrue(0 < ns < duration, (start, duration, ns))
             self.assertEqual(len(saved["step_ns"]), len(saved["samples"]))
 
+    def test_a_row_says_how_much_of_it_is_in_its_step(self):
+        self.sensors_of("many_marks", sensors="gpu")
+        first, *_, last = csv.DictReader(io.StringIO(self.export("csv", "--view", "energy")))
+        self.assertTrue(0 < float(first["step_time"]) < float(first["duration"]), first)
+        self.assertEqual((last["record_step"], last["step_time"]), ("last", last["duration"]))
+
     def test_devices_with_one_number_are_told_apart(self):
         self.sensors_of("steps")
         self.assertNotIn(uuid(0), self.kprof("report", "p.json", "--view", "energy"))

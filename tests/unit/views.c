@@ -7,6 +7,7 @@
 #include "harness.h"
 #include "profile/amounts.h"
 #include "profile/profile.h"
+#include "profile/usage.h"
 
 static void spend(const char *name, double seconds) {
     KP_SCOPE_STR(name);
@@ -248,6 +249,21 @@ static void a_sink_can_stop_the_rendering(void **state) {
     assert_int_equal(kp_profile_render(snapshot(), "no such view", refuse, &sink_calls), -EINVAL);
 }
 
+static void joined_samples_have_the_step_at_their_end(void **state) {
+    static kp_node steps[KPI_MOST_SAMPLES];
+    static kp_usage samples[KPI_MOST_SAMPLES];
+    for (int i = 0; i < KPI_MOST_SAMPLES; i++)
+        samples[i] = (kp_usage){
+            .node = &steps[i],
+            .of = {[KPI_START_NS] = 1000 * i, [KPI_DURATION_NS] = 1000, [KPI_STEP_NS] = 1000}};
+    size_t count = kpi_coarsen(samples);
+    assert_true(count < KPI_MOST_SAMPLES);
+    for (size_t i = 0; i < count; i++) {
+        assert_ptr_equal(samples[i].node, &steps[(int)kpi_usage_end(&samples[i]) / 1000 - 1]);
+        assert_true(samples[i].of[KPI_STEP_NS] == 1000);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(tree),
@@ -266,6 +282,7 @@ int main(void) {
         TEST(a_node_gives_any_metric_by_name),
         TEST(a_level_is_not_subtracted),
         TEST(a_sink_can_stop_the_rendering),
+        TEST(joined_samples_have_the_step_at_their_end),
     };
     return RUN_WITH_TEST_CLOCK(tests);
 }
