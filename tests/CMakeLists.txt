@@ -54,7 +54,7 @@ add_test(NAME model_with_timeline COMMAND test_model machine)
 set_tests_properties(model_with_timeline PROPERTIES ENVIRONMENT KPROF_TRACE=50)
 
 # These reach into the library.
-foreach(name stacks limits options own_threads timeline views)
+foreach(name forks_and_own_threads stacks limits options own_threads timeline views)
   add_unit_test(${name} kprof::static unit/${name}.c)
   target_include_directories(test_${name} PRIVATE ${kprof_SOURCE_DIR}/src)
 endforeach()

@@ -52,7 +52,6 @@ static struct {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void kpi_inheritance_before_fork(void) {
-    KPI_SHIELD();
     kpi_store(&own_pid, kpi_pid());
     kpi_fetch_add(&own.forks, 1);
     struct will *none = NULL;

@@ -19,7 +19,13 @@
 #include "system/shield.h"
 #include "system/threads.h"
 
-/* No lock is taken before the fork, so it can never wait for kprof. In exchange the child trusts
+static void prepare_fork(void) {
+    KPI_SHIELD();
+    kpi_own_threads_before_fork();
+    kpi_inheritance_before_fork();
+}
+
+/* No lock is taken before the fork, so it never waits for a report. In exchange the child trusts
  * nothing that another thread could have been changing. */
 static void start_child(void) {
     KPI_SHIELD();
@@ -49,7 +55,7 @@ static void load(void) {
     kpi_publish_start();
     kpi_ending_start();
     kpi_claim_all(secure_getenv("KPROF_OUTPUT"), false);
-    pthread_atfork(kpi_inheritance_before_fork, NULL, start_child);
+    pthread_atfork(prepare_fork, NULL, start_child);
 }
 
 /* The options wait for the first use, so that main() can still set a variable or a log callback. */

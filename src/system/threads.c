@@ -14,7 +14,10 @@
 /* From <linux/futex.h>, which musl's compiler does not see. */
 enum { WAIT_PRIVATE = 128, WAKE_PRIVATE = 129 };
 
-static uint32_t own_threads_begun, own_threads_ended;
+static struct own_threads {
+    uint32_t created, begun, ended;
+    int ending_id; /* of the latest thread to end, which may not be gone yet; 0 for none */
+} own_threads;
 
 static struct timespec timespec_of(int64_t ns) {
     return (struct timespec){.tv_sec = ns / KPI_SECOND, .tv_nsec = ns % KPI_SECOND};
@@ -73,21 +76,24 @@ bool kpi_lock_within(pthread_mutex_t *mutex, int seconds) {
 
 int kpi_own_thread_start(void *(*run)(void *unused)) {
     pthread_t thread;
+    kpi_fetch_add(&own_threads.created, 1);
     int error = pthread_create(&thread, NULL, run, NULL);
+    if (error)
+        kpi_fetch_sub(&own_threads.created, 1);
     return error ? error : pthread_detach(thread);
 }
 
 void kpi_own_thread_begin(const char *name) {
     pthread_setname_np(pthread_self(), name);
-    kpi_fetch_add(&own_threads_begun, 1);
+    kpi_fetch_add(&own_threads.begun, 1);
 }
 
 /* -1 if they cannot be counted. Only those of kprof's that ran all through the count are taken off,
  * so the result is never too low. */
 static int count_programs_threads(void) {
-    uint32_t begun = kpi_load(&own_threads_begun);
+    uint32_t begun = kpi_load(&own_threads.begun);
     int others = kpi_count_other_threads();
-    int64_t own = kpi_max(1, (int32_t)(begun - kpi_load(&own_threads_ended)));
+    int64_t own = kpi_max(1, (int32_t)(begun - kpi_load(&own_threads.ended)));
     return others < 0 ? -1 : (int)kpi_max(0, others - (own - 1));
 }
 
@@ -97,8 +103,10 @@ void kpi_own_thread_end(void) {
         sigset_t none;
         sigemptyset(&none);
         pthread_sigmask(SIG_SETMASK, &none, NULL);
+    } else {
+        kpi_store(&own_threads.ending_id, kpi_thread_id());
     }
-    kpi_fetch_add(&own_threads_ended, 1);
+    kpi_fetch_add(&own_threads.ended, 1);
 }
 
 bool kpi_is_last_thread(bool if_unknown) {
@@ -106,6 +114,21 @@ bool kpi_is_last_thread(bool if_unknown) {
     return others < 0 ? if_unknown : others == 0;
 }
 
+static bool is_starting_or_ending(void) {
+    int id = kpi_load(&own_threads.ending_id);
+    if (id && syscall(SYS_tgkill, kpi_pid(), id, 0) == 0)
+        return true;
+    /* The id may go to one of the program's threads later. */
+    kpi_compare_swap(&own_threads.ending_id, &id, 0);
+    return kpi_load(&own_threads.created) != kpi_load(&own_threads.begun);
+}
+
+void kpi_own_threads_before_fork(void) {
+    for (int64_t since = kpi_monotonic_ns();
+         is_starting_or_ending() && kpi_monotonic_ns() - since < KPI_SECOND;)
+        kpi_back_off(since);
+}
+
 void kpi_own_threads_after_fork(void) {
-    own_threads_begun = own_threads_ended = 0;
+    own_threads = (struct own_threads){0};
 }

@@ -36,6 +36,9 @@ void kpi_own_thread_begin(const char *name);
 bool kpi_is_last_thread(bool if_unknown);
 void kpi_own_thread_end(void);
 
+/* Waits, for at most a second, while one of the threads is starting or ending. It then runs code
+ * that is not kprof's, such as a sanitizer's allocator, whose locks the child would find held. */
+void kpi_own_threads_before_fork(void);
 void kpi_own_threads_after_fork(void);
 
 #endif
