@@ -1,7 +1,10 @@
 """python -m kprof."""
 import collections
 import json
+import os
 import pstats
+import sys
+import textwrap
 import unittest
 
 from support import Programs, nodes_of
@@ -149,6 +152,112 @@ class Tracer(Programs):
                          dict.fromkeys(("decorated/block/leaf", "wrapped block/leaf", "a/leaf",
                                         "b/leaf", "leaf"), 1))
         self.assertEqual(done.stderr, "")
+
+    def own_scopes(self, source):
+        """The calls, total and longest call of each path to a name in capitals that has any."""
+        launch = ("import kprof, extension, runpy; extension.spend(0); "
+                  "runpy.run_module('kprof', run_name='__main__', alter_sys=True)")
+        self.save("from extension import spend\nimport asyncio, contextlib, kprof as kp\n"
+                  + textwrap.dedent(source))
+        done = self.python("-c", launch, "-o", "p.json", "--include", "program.py", "--exclude",
+                           "<module>", "program.py", PYTHONPATH=os.pathsep.join(sys.path))
+        self.assertEqual(done.stderr, "")
+        nodes = nodes_of(self.folder / "p.json")
+        self.assertEqual([path for path, node in nodes.items() if node.get("open")], [])
+        return {path: (node["count"], node["total_ns"], node["max_ns"])
+                for path, node in nodes.items()
+                if node["name"].isupper() and (node["count"] or node["total_ns"])}
+
+    def test_a_scope_that_outlasts_its_function_is_one_call_where_it_ends(self):
+        self.assertEqual(self.own_scopes("""
+            def begin():
+                kp.profiler.start("PAIR")
+                spend(1)
+
+            def end():
+                kp.profiler.stop()
+
+            @contextlib.contextmanager
+            def managed():
+                with kp.named_profile("MANAGED"):
+                    yield
+
+            def rows():
+                with kp.named_profile("ALL"):
+                    yield from range(3)
+
+            def each_row():
+                for _ in range(3):
+                    with kp.named_profile("EACH"):
+                        yield
+
+            @kp.profile
+            def LOAD():
+                with kp.named_profile("FILE"):
+                    for _ in range(3):
+                        spend(2)
+                        yield
+
+            def main():
+                for ns in 10, 20:
+                    begin(), spend(ns), end()
+                    with managed():
+                        spend(ns)
+                for generator in rows, each_row, LOAD:
+                    for _ in generator():
+                        spend(100)
+
+            main()
+        """), {"main/begin/PAIR": (0, 2, None), "main/PAIR": (2, 30, 21),
+               "main/MANAGED": (2, 30, 20), "main/ALL": (1, 300, 300), "main/EACH": (3, 300, 100),
+               "main/LOAD": (1, 6, 6), "main/LOAD/FILE": (1, 6, 6)})
+        self.assertEqual(self.saved_counts()["main/rows"], 1)
+        self.assertEqual(self.saved_counts()["main/ALL/rows"], 3)
+
+    def test_a_scope_of_a_coroutine_is_one_call(self):
+        self.assertEqual(self.own_scopes("""
+            async def work(ns):
+                for _ in range(3):
+                    spend(ns)
+                    await asyncio.sleep(0)
+
+            @kp.profile
+            async def DECORATED():
+                await work(1)
+
+            async def block(ns):
+                with kp.named_profile("BLOCK"):
+                    await work(ns)
+
+            async def begin(name):
+                kp.profiler.start(name)
+                await asyncio.sleep(0)
+
+            @contextlib.asynccontextmanager
+            async def managed():
+                with kp.named_profile("MANAGED"):
+                    yield
+
+            async def rows():
+                with kp.named_profile("LEFT"):
+                    yield
+
+            async def main():
+                await asyncio.gather(DECORATED(), block(10), block(20), begin("UNSTOPPED"))
+                await begin("PAIR")
+                await work(2)
+                kp.profiler.stop()
+                async with managed():
+                    await work(3)
+                await anext(generator := rows())
+                spend(4)
+                await asyncio.ensure_future(generator.aclose())
+                spend(100)
+
+            asyncio.run(main())
+        """), {"DECORATED": (1, 3, 3), "block/BLOCK": (2, 90, 60), "begin/UNSTOPPED": (1, 0, 0),
+               "main/PAIR": (1, 6, 6), "main/MANAGED": (1, 9, 9), "main/LEFT": (1, 4, 4)})
+        self.assertEqual(self.saved_counts()["block/BLOCK/work"], 8)
 
     def test_the_program_runs_as_it_does_alone(self):
         name = self.save("""

@@ -72,7 +72,7 @@ def _monitor(monitoring: Any) -> None:
     events = monitoring.events
     callbacks = {events.PY_START: _native.on_start, events.PY_RESUME: _native.on_start,
                  events.PY_THROW: _native.on_throw, events.PY_RETURN: _native.on_return,
-                 events.PY_YIELD: _native.on_return, events.PY_UNWIND: _native.on_unwind}
+                 events.PY_YIELD: _native.on_yield, events.PY_UNWIND: _native.on_unwind}
     for event, callback in callbacks.items():
         monitoring.register_callback(tool, event, callback)
     monitoring.set_events(tool, sum(callbacks))

@@ -45,18 +45,26 @@ static inline void release_scope(scope *self) {
     Py_DECREF(self);
 }
 
+/* The library counts a call where its first stretch ran, so a call that has moved needs one at its
+ * new place before the last. */
+static __attribute__((noinline)) void end_stretch(struct entry top, kp_stretches_ *to_go_on) {
+    if (!to_go_on && !top.so_far.first) {
+        kp_end_stretch_(NULL, top.site, &top.so_far, false);
+        kp_begin_at_(top.site);
+    }
+    kp_end_stretch_(NULL, top.site, &top.so_far, !to_go_on);
+    if (to_go_on)
+        *to_go_on = top.so_far;
+}
+
 /* The top entry is a scope's. With `to_go_on`, only a stretch of its call ends. */
 static inline int close_top_for(stack *current, kp_stretches_ *to_go_on) {
     struct entry top = current->entries[--current->depth];
     int result = UNLIKELY(top.timer) ? end_timer(top.timer) : 0;
-    if (UNLIKELY(to_go_on || top.so_far.first) && top.site) {
-        kp_stretches_ so_far = top.so_far;
-        kp_end_stretch_(NULL, top.site, &so_far, !to_go_on);
-        if (to_go_on)
-            *to_go_on = so_far;
-    } else if (LIKELY(top.site)) {
+    if (UNLIKELY(to_go_on || top.so_far.first || top.so_far.ticks) && top.site)
+        end_stretch(top, to_go_on);
+    else if (LIKELY(top.site))
         kp_end_at_(top.site);
-    }
     release_scope(top.scope);
     if (UNLIKELY(current->fiber) && result == 0)
         pass_on_place(current);
@@ -160,7 +168,7 @@ PyObject *suspend_scopes(stack *current, size_t from, bool go_on) {
     return scopes;
 }
 
-int resume_scopes(PyObject *scopes) {
+int resume_scopes(PyObject *scopes, bool have_moved) {
     for (Py_ssize_t i = 0; i < PyList_GET_SIZE(scopes); i++) {
         scope *each;
         kp_stretches_ so_far;
@@ -169,6 +177,8 @@ int resume_scopes(PyObject *scopes) {
                          &so_far) ||
             begin_scope(each) < 0 || !(current = current_stack()))
             return -1;
+        if (have_moved)
+            so_far.first = NULL;
         if (top_scope(current) == each)
             current->entries[current->depth - 1].so_far = so_far;
     }
@@ -189,7 +199,7 @@ static PyObject *scope_resume(PyObject *self, PyObject *scopes) {
     (void)self;
     if (!PyList_Check(scopes))
         return PyErr_Format(PyExc_TypeError, "expected a list");
-    return resume_scopes(scopes) < 0 ? NULL : Py_NewRef(Py_None);
+    return resume_scopes(scopes, false) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *scope_suspend(PyObject *self, PyObject *goes_on) {

@@ -27,7 +27,7 @@ struct entry {
     const void *key; /* of a traced function: what the interpreter tells its return by */
     union {
         int64_t start_ns;     /* of a traced function that is too deep to be a scope; else 0 */
-        kp_stretches_ so_far; /* of a scope that a generator has had open at a yield */
+        kp_stretches_ so_far; /* of a scope that has been suspended */
     };
 };
 
@@ -94,9 +94,9 @@ void end_scope_after_exception(scope *self);
 int close_ended_scopes(stack *current);
 
 /* Closes the scopes from index `from` inwards, and returns a list for resume_scopes(). That begins
- * new calls, unless they `go_on`. */
+ * new calls, unless they `go_on`. Calls that `have_moved` are counted where they are resumed. */
 PyObject *suspend_scopes(stack *current, size_t from, bool go_on);
-int resume_scopes(PyObject *scopes);
+int resume_scopes(PyObject *scopes, bool have_moved);
 
 /* These are in devices.c. */
 

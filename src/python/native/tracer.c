@@ -71,14 +71,38 @@ static int64_t now_ns(void) {
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-static __attribute__((noinline)) int resume_coroutine(void) {
+/* Scopes that wait with a coroutine count as open, so that an end from another task is owed. */
+static void hold_open(PyObject *scopes, bool is_held) {
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(scopes); i++) {
+        scope *each = (scope *)PyTuple_GET_ITEM(PyList_GET_ITEM(scopes, i), 0);
+        each->open_calls = is_held ? each->open_calls + 1 : each->open_calls - 1;
+    }
+}
+
+static __attribute__((noinline)) int resume_coroutine(stack *current) {
     PyObject *frame = (PyObject *)PyEval_GetFrame();
     PyObject *scopes = frame ? Py_XNewRef(PyDict_GetItem(suspended, frame)) : NULL;
     if (!scopes)
         return 0;
-    int result = PyDict_DelItem(suspended, frame) < 0 ? -1 : resume_scopes(scopes);
+    int result = PyDict_DelItem(suspended, frame) < 0 ? -1 : resume_scopes(scopes, false);
+    hold_open(scopes, false);
     Py_DECREF(scopes);
-    return result;
+    return result < 0 ? -1 : close_ended_scopes(current);
+}
+
+/* The innermost frame's entry among the first `depth`, or NULL. */
+static const struct entry *frame_within(const stack *current, size_t depth) {
+    while (depth > 0 && current->entries[depth - 1].scope)
+        depth--;
+    return depth > 0 ? &current->entries[depth - 1] : NULL;
+}
+
+/* A decorated function has its scope already. A generator's own scopes are resumed inside that. */
+static inline bool has_scope(const stack *current, const PyObject *code) {
+    for (size_t place = current->depth; place-- > 0 && UNLIKELY(current->entries[place].scope);)
+        if (current->entries[place].site && current->entries[place].scope->code == code)
+            return true;
+    return false;
 }
 
 static inline int enter_frame(stack *current, PyObject *code, const struct traced_code *traced,
@@ -87,9 +111,7 @@ static inline int enter_frame(stack *current, PyObject *code, const struct trace
         return -1;
     struct entry *entry = &current->entries[current->depth];
     *entry = (struct entry){.site = traced->site, .traced = traced, .key = key};
-    /* A decorated function has its scope already. */
-    if (UNLIKELY(current->depth > 0 && entry[-1].scope && entry[-1].site &&
-                 entry[-1].scope->code == code)) {
+    if (has_scope(current, code)) {
         entry->site = NULL;
     } else if (UNLIKELY(current->depth >= DEEPEST_SCOPE) && entry->site) {
         entry->site = NULL;
@@ -98,8 +120,9 @@ static inline int enter_frame(stack *current, PyObject *code, const struct trace
     current->depth++;
     if (LIKELY(entry->site))
         kp_begin_at_(entry->site);
-    return UNLIKELY(traced->is_coroutine && PyDict_GET_SIZE(suspended) > 0) ? resume_coroutine()
-                                                                            : 0;
+    return UNLIKELY(traced->is_coroutine && PyDict_GET_SIZE(suspended) > 0)
+               ? resume_coroutine(current)
+               : 0;
 }
 
 static inline int close_frame(stack *current) {
@@ -111,23 +134,46 @@ static inline int close_frame(stack *current) {
     return UNLIKELY(current->depth > 0 && entry[-1].scope) ? close_ended_scopes(current) : 0;
 }
 
-/* Scopes that are open inside the frame wait with a coroutine, and otherwise go on in the caller.
- * A frame that began before the tracer did has no entry. */
-static __attribute__((noinline)) int leave_frame_with_scopes(stack *current, const void *key) {
-    size_t place = current->depth;
-    while (place > 0 && current->entries[place - 1].scope)
-        place--;
-    if (place == 0 || current->entries[place - 1].key != key)
+/* sys.setprofile reports a yield as a return. */
+static bool is_suspended(PyFrameObject *frame) {
+#if PY_VERSION_HEX < 0x030b0000
+    return frame->f_state == FRAME_SUSPENDED;
+#elif PY_VERSION_HEX < 0x030c0000
+    PyGenObject *coroutine = (PyGenObject *)PyFrame_GetGenerator(frame);
+    bool result = coroutine && coroutine->gi_frame_state < 0;
+    Py_XDECREF(coroutine);
+    return result;
+#else
+    return frame != NULL;
+#endif
+}
+
+/* Scopes that are open inside the frame go on in its caller. A coroutine keeps them at an await,
+ * and a task has no caller to give them to. A frame that began before the tracer did has no entry.
+ */
+static __attribute__((noinline)) int leave_frame_with_scopes(stack *current, const void *key,
+                                                             PyObject *yielded) {
+    const struct entry *own = frame_within(current, current->depth);
+    if (!own || own->key != key)
         return NOT_FOLLOWED;
-    bool is_coroutine = current->entries[place - 1].traced->is_coroutine;
-    PyObject *scopes = suspend_scopes(current, place, false),
-             *frame = (PyObject *)PyEval_GetFrame();
+    size_t place = (size_t)(own - current->entries);
+    const struct entry *caller = frame_within(current, place);
+    bool is_coroutine = own->traced->is_coroutine;
+    bool is_task = is_coroutine && !(caller && caller->traced->is_coroutine);
+    PyFrameObject *frame = is_coroutine && yielded ? PyEval_GetFrame() : NULL;
+    bool keeps =
+        frame && is_suspended(frame) &&
+        (is_task || strcmp(Py_TYPE(yielded)->tp_name, "async_generator_wrapped_value") != 0);
+    PyObject *scopes = suspend_scopes(current, place + 1, keeps || !is_task);
     if (!scopes)
         return -1;
-    int result = current->depth == place ? close_frame(current) : 0;
-    if (result == 0 && PyList_GET_SIZE(scopes) > 0)
-        result = is_coroutine && frame ? PyDict_SetItem(suspended, frame, scopes)
-                                       : resume_scopes(scopes);
+    int result = current->depth == place + 1 ? close_frame(current) : 0;
+    if (result == 0 && keeps && PyList_GET_SIZE(scopes) > 0) {
+        result = PyDict_SetItem(suspended, (PyObject *)frame, scopes);
+        hold_open(scopes, true);
+    } else if (result == 0 && !is_task) {
+        result = resume_scopes(scopes, true);
+    }
     Py_DECREF(scopes);
     return result;
 }
@@ -139,13 +185,13 @@ static inline bool is_in_leaf(const stack *current) {
 
 /* These two return 0, NOT_FOLLOWED, or -1 with an exception. */
 
-static inline __attribute__((always_inline)) int on_leave(const void *key) {
+static inline __attribute__((always_inline)) int on_leave(const void *key, PyObject *yielded) {
     stack *current = current_stack();
     if (UNLIKELY(!current))
         return -1;
     return LIKELY(current->depth > 0 && current->entries[current->depth - 1].key == key)
                ? close_frame(current)
-               : leave_frame_with_scopes(current, key);
+               : leave_frame_with_scopes(current, key, yielded);
 }
 
 static inline __attribute__((always_inline)) int on_enter(PyObject *code, const void *key) {
@@ -164,10 +210,10 @@ static inline __attribute__((always_inline)) int on_enter(PyObject *code, const 
 
 /* The hook of Python 3.10 and 3.11. */
 static int on_profile_event(PyObject *unused, PyFrameObject *frame, int event, PyObject *argument) {
-    (void)unused, (void)argument;
+    (void)unused;
     int result = 0;
     if (event == PyTrace_RETURN) {
-        result = on_leave(frame);
+        result = on_leave(frame, argument);
     } else if (event == PyTrace_CALL) {
         PyObject *code = (PyObject *)PyFrame_GetCode(frame);
         result = on_enter(code, frame);
@@ -193,29 +239,33 @@ static PyObject *trace_thread(PyObject *module, PyObject *arguments) {
                                                                             : Py_NewRef(Py_None);
 }
 
+enum event { ENTRY, YIELD, EXIT };
+
 /* The callbacks of sys.monitoring. The events of exceptions cannot be disabled. */
-static inline PyObject *monitor(PyObject *const *arguments, Py_ssize_t count, bool is_entry,
+static inline PyObject *monitor(PyObject *const *arguments, Py_ssize_t count, enum event event,
                                 bool may_disable) {
     if (UNLIKELY(count < 1 || !PyCode_Check(arguments[0]))) {
         PyErr_SetString(PyExc_TypeError, "expected a code object");
         return NULL;
     }
     PyObject *code = arguments[0];
-    int result = is_entry ? on_enter(code, code) : on_leave(code);
+    int result = event == ENTRY ? on_enter(code, code)
+                                : on_leave(code, event == YIELD ? arguments[count - 1] : NULL);
     if (LIKELY(result == 0) || result < 0)
         return result < 0 ? NULL : Py_NewRef(Py_None);
     const struct traced_code *traced = known_about(code);
     return Py_NewRef(may_disable && traced && !traced->is_followed ? disable : Py_None);
 }
 
-#define CALLBACK(name, is_entry, may_disable)                                                      \
+#define CALLBACK(name, event, may_disable)                                                         \
     static PyObject *name(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {        \
-        return (void)module, monitor(arguments, count, is_entry, may_disable);                     \
+        return (void)module, monitor(arguments, count, event, may_disable);                        \
     }
-CALLBACK(on_start, true, true)
-CALLBACK(on_throw, true, false)
-CALLBACK(on_return, false, true)
-CALLBACK(on_unwind, false, false)
+CALLBACK(on_start, ENTRY, true)
+CALLBACK(on_throw, ENTRY, false)
+CALLBACK(on_yield, YIELD, true)
+CALLBACK(on_return, EXIT, true)
+CALLBACK(on_unwind, EXIT, false)
 
 static PyObject *start_tracer(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -254,6 +304,7 @@ int add_tracer(PyObject *module) {
                                       {"untrace_thread", untrace_thread, METH_NOARGS, NULL},
                                       {"on_start", METHOD(on_start), METH_FASTCALL, NULL},
                                       {"on_throw", METHOD(on_throw), METH_FASTCALL, NULL},
+                                      {"on_yield", METHOD(on_yield), METH_FASTCALL, NULL},
                                       {"on_return", METHOD(on_return), METH_FASTCALL, NULL},
                                       {"on_unwind", METHOD(on_unwind), METH_FASTCALL, NULL},
                                       {0}};
