@@ -1,5 +1,7 @@
 """Whole processes: the import, the report at exit, shutdown, and workers."""
+import json
 import signal
+import sys
 import unittest
 
 from support import Programs
@@ -59,6 +61,32 @@ class Endings(Programs):
             """, status=status)
             self.assertRegex(done.stderr, r"\nouter[ *]+1 .*\n.* inner[ *]+1 ")
             self.assertEqual(done.stderr.count("\nouter"), 1)
+
+    def test_the_heading_names_the_script_or_module(self):
+        source = "import kprof\nkprof.add_time('a', 1)"
+        (self.folder / "tool").mkdir()
+        for file in "train.py", "tool/__init__.py", "tool/__main__.py":
+            self.save(source, file)
+        for name, *command in (("train.py", "train.py", "-m", "x"), ("train", "-m", "train"),
+                               ("tool", "-Bmtool", "x"), ("tool/", "tool/"),
+                               ("train.py", "-m", "kprof", "train.py"),
+                               ("train", "-m", "kprof", "-m", "train"),
+                               (sys.executable, "-c", source)):
+            self.assertEqual(self.python(*command).stderr.split(", ")[0], f"kprof: {name}")
+
+    def test_workers_have_their_parents_name(self):
+        self.save("""
+            import kprof, multiprocessing
+            if __name__ == "__main__":
+                for method in multiprocessing.get_all_start_methods():
+                    context = multiprocessing.get_context(method)
+                    worker = context.Process(target=kprof.add_time, args=("a", 1))
+                    worker.start()
+                    worker.join()
+        """)
+        self.python("-m", "program", KPROF_OUTPUT="p.json")
+        self.assertEqual([json.loads(file.read_text())["program"]
+                          for file in self.folder.glob("p*.json")], ["program"] * 3)
 
     def test_the_main_process_keeps_its_sigterm(self):
         done = self.program("""

@@ -10,7 +10,7 @@
 The tree is printed at exit. kp.profiler.to_string() and kp.snapshot() give it at any time.
 """
 
-from . import _cost, _native, _processes
+from . import _cost, _native, _processes, _program
 from ._decorators import pprofile, profile, profile_async
 from ._devices import setup_async, setup_async_as_sync, setup_cuda, setup_torch
 from ._library import get_include, get_library_dir, load, merge, set_option, snapshot, write
@@ -31,3 +31,4 @@ __all__ = [
 
 _cost.measure_scopes()
 _processes.watch()
+_program.find_name()

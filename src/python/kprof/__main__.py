@@ -11,7 +11,7 @@ import sys
 import types
 from importlib.machinery import SourceFileLoader
 
-from . import _native, _tracer
+from . import _native, _program, _tracer
 
 
 def _parse() -> argparse.Namespace:
@@ -55,6 +55,7 @@ def _run(options: argparse.Namespace) -> None:
     """Run the program as Python itself would, in a __main__ that pickle and workers can find."""
     target = options.command[0]
     sys.argv[:] = options.command
+    _program.set_name(target)
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(main)["__builtins__"] = builtins
     path = os.path.abspath(target)

@@ -91,6 +91,18 @@ static PyObject *set_binding_cost(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+/* The library takes the program's name from libc. Another thread may be reading the previous name,
+ * so none is freed. */
+static PyObject *set_program_name(PyObject *module, PyObject *name) {
+    (void)module;
+    const char *text = PyBytes_AsString(name);
+    char *copy = text ? strdup(text) : NULL;
+    if (!copy)
+        return text ? PyErr_NoMemory() : NULL;
+    __atomic_store_n(&program_invocation_name, copy, __ATOMIC_RELEASE);
+    Py_RETURN_NONE;
+}
+
 static PyObject *last_call(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     return Py_BuildValue("NL", str_of(kp_last_name()), (long long)kp_last_ns());
@@ -158,6 +170,7 @@ int add_calls(PyObject *module) {
          "flush()\n--\n\nWait for the device times of all scopes that have ended."},
         {"set_option", set_option, METH_VARARGS, NULL},
         {"set_binding_cost", set_binding_cost, METH_VARARGS, NULL},
+        {"set_program_name", set_program_name, METH_O, NULL},
         {"last_call", last_call, METH_NOARGS, NULL},
         {"write", write_profile, METH_O, NULL},
         {"snapshot", snapshot, METH_NOARGS, NULL},
