@@ -18,7 +18,7 @@ function(add_consumer_test name)
   endif()
 endfunction()
 
-foreach(name function_names help limits merge reading report shares views why)
+foreach(name function_names help limits long_names merge reading report shares views why)
   add_command_test(${name})
 endforeach()
 set_tests_properties(cli_limits PROPERTIES LABELS "long;extra")

@@ -72,10 +72,11 @@ struct diff_comparison {
         bool has_merged;
         double most_cut; /* the largest share of a run that is on stacks without outer frames */
     } old, new;
-    bool is_partial;       /* A run was cut short, so its number of calls means nothing. */
-    kp_profile *paths;     /* those of all the runs; never finished */
-    kp_node *outside;      /* the path for amounts outside any scope; NULL for times */
-    struct diff_row *rows; /* by the index of their node; the first is the whole program */
+    bool is_partial;           /* A run was cut short, so its number of calls means nothing. */
+    kp_profile *paths;         /* those of all the runs; never finished */
+    struct cli_rivals *rivals; /* their names */
+    kp_node *outside;          /* the path for amounts outside any scope; NULL for times */
+    struct diff_row *rows;     /* by the index of their node; the first is the whole program */
     size_t count, capacity;
 
     struct diff_boxes *boxes; /* borrowed; NULL unless a flame graph is wanted */

@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/sort.h"
 #include "cli/diff/comparison.h"
+#include "cli/views/shorten.h"
 #include "profile/distrust.h"
 
 enum { MOST_ROWS = 30, WIDEST_PATH = 60 };
@@ -16,14 +17,16 @@ const struct diff_footnote diff_footnotes[DIFF_FOOTNOTES] = {
     {DIFF_UNTIMED, "!", "the device did not time every call; the rest are taken to be alike"},
 };
 
-static void show_last_names(struct kpi_report *report, const kp_node *node, int count) {
+static void show_last_names(struct kpi_report *report, struct cli_rivals *rivals,
+                            const kp_node *node, int count) {
     if (count > 1)
-        show_last_names(report, node->parent, count - 1);
+        show_last_names(report, rivals, node->parent, count - 1);
     kpi_puts(report, ".");
-    kpi_show_name(report, node);
+    cli_show_shortened(report, rivals, kp_node_name(node), CLI_WIDEST_NAME);
 }
 
-static void show_scope(struct kpi_report *report, const kp_node *node, bool whole) {
+static void show_scope(struct kpi_report *report, struct cli_rivals *rivals, const kp_node *node,
+                       bool whole) {
     enum { WIDEST_END = 32, MARKER = 10 };
     const kp_node *top = node;
     size_t length = node->identity.name.length;
@@ -38,7 +41,7 @@ static void show_scope(struct kpi_report *report, const kp_node *node, bool whol
     }
     kpi_show_path(report, top);
     kpi_printf(report, ".(%d more)", node->depth - kept);
-    show_last_names(report, node, kept);
+    show_last_names(report, rivals, node, kept);
 }
 
 /* This is false for the functions of a program without scopes, which go by their names alone. */
@@ -52,12 +55,12 @@ void diff_show_path(struct kpi_report *report, const struct diff_comparison *com
         kpi_puts(report, diff_name_of_whole(comparison));
     } else if (diff_is_function(node)) {
         if (is_under_listed_row(comparison, node)) {
-            show_scope(report, node->parent, whole);
+            show_scope(report, comparison->rivals, node->parent, whole);
             kpi_puts(report, " > ");
         }
-        kpi_show_name(report, node);
+        cli_show_shortened(report, comparison->rivals, kp_node_name(node), CLI_WIDEST_NAME);
     } else {
-        show_scope(report, node, whole);
+        show_scope(report, comparison->rivals, node, whole);
     }
 }
 

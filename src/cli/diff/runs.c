@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cli/views/shorten.h"
+
 /* A program that calls exit() leaves scopes open, and is complete all the same. */
 static bool is_partial(const kp_profile *profile) {
     if (profile->run.occasion != KPI_ON_REQUEST)
@@ -61,6 +63,7 @@ const char *diff_add_run(struct diff_comparison *comparison, const kp_profile *p
     if (!comparison->paths && !(comparison->paths = kpi_profile_new()))
         return DIFF_NO_MEMORY;
     comparison->paths->flat = profile->flat;
+    comparison->rivals = cli_rivals_in(comparison->paths->arena, comparison->paths);
 
     KPI_SCRATCH(scratch);
     struct diff_run run = run_of(profile);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cli/diff/comparison.h"
+#include "cli/views/shorten.h"
 
 struct summary {
     size_t scopes, changed, functions_changed, common, too_small, varying;
@@ -166,7 +167,7 @@ static void show_largest(struct kpi_report *report, const struct diff_comparison
     const struct diff_row *caller = likely_caller(comparison, largest);
     if (caller) {
         kpi_puts(report, ", and about as much under ");
-        kpi_show_name(report, caller->node);
+        cli_show_shortened(report, comparison->rivals, kp_node_name(caller->node), CLI_WIDEST_NAME);
     }
 }
 

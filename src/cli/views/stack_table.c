@@ -263,16 +263,17 @@ static const char *without_place(struct kpi_report *report, struct frame_label l
     return name ? name : label.function;
 }
 
-static void show_frame(struct kpi_report *report, const struct kpi_frame *frame, size_t room) {
+static void show_frame(struct kpi_report *report, struct cli_rivals *rivals,
+                       const struct kpi_frame *frame, size_t room) {
     size_t end = report->column + room;
     struct frame_label label = label_frame(frame);
-    cli_show_shortened(report, label.place, WIDEST_FILE);
+    cli_show_shortened(report, NULL, label.place, WIDEST_FILE);
     if (frame->line)
         kpi_printf(report, ":%d", frame->line);
     if (*label.function) {
         kpi_puts(report, " in ");
         size_t left = end > report->column ? end - report->column : 0;
-        cli_show_shortened(report, without_place(report, label),
+        cli_show_shortened(report, rivals, without_place(report, label),
                            left < WIDEST_NAME ? left : WIDEST_NAME);
     }
 }
@@ -288,13 +289,14 @@ static void show_line_text(struct kpi_report *report, struct kpi_text text, bool
 
 void cli_show_frames(struct kpi_report *report, struct cli_stack_table *table, size_t most_rows) {
     struct cli_stack_sums rows = rows_of(report, table, cli_by_frame);
+    struct cli_rivals *rivals = cli_rivals_in(report->scratch, report->profile);
     size_t shown = rows.count < most_rows ? rows.count : most_rows, width = 0;
     report->measuring = true;
     cli_show_stack_figures(report, table, NULL);
     size_t margin = report->column, room = CLI_REPORT_WIDTH - margin;
     for (size_t i = 0; i < shown; i++) {
         report->column = 0;
-        show_frame(report, rows.each[i]->frame, room);
+        show_frame(report, rivals, rows.each[i]->frame, room);
         width = report->column > width ? report->column : width;
     }
     report->measuring = false;
@@ -303,7 +305,7 @@ void cli_show_frames(struct kpi_report *report, struct cli_stack_table *table, s
         const struct kpi_frame *frame = rows.each[i]->frame;
         const char *text = cli_source_text(report->profile, frame->file, frame->line);
         cli_show_stack_figures(report, table, rows.each[i]);
-        show_frame(report, frame, room);
+        show_frame(report, rivals, frame, room);
         if (text && (most_rows == SIZE_MAX || width + 2 + NARROWEST_TEXT <= room)) {
             kpi_pad_to(report, margin + width + 2);
             show_line_text(report, kpi_trim(kpi_text_of(text)), most_rows == SIZE_MAX);
@@ -316,10 +318,12 @@ void cli_show_frames(struct kpi_report *report, struct cli_stack_table *table, s
 void cli_show_functions(struct kpi_report *report, struct cli_stack_table *table,
                         size_t most_rows) {
     struct cli_stack_sums rows = rows_of(report, table, cli_by_function);
+    struct cli_rivals *rivals = cli_rivals_in(report->scratch, report->profile);
     cli_show_stack_headings(report, table, "function");
     for (size_t i = 0; i < rows.count && i < most_rows; i++) {
         cli_show_stack_figures(report, table, rows.each[i]);
-        cli_show_shortened(report, rows.each[i]->frame->name, CLI_REPORT_WIDTH - report->column);
+        cli_show_shortened(report, rivals, rows.each[i]->frame->name,
+                           CLI_REPORT_WIDTH - report->column);
         kpi_end_line(report);
     }
     show_rest(report, table, rows.count, most_rows);
@@ -329,11 +333,12 @@ void cli_show_scopes(struct kpi_report *report, struct cli_stack_table *table, s
     if (kpi_has_only_stacks(report->profile))
         return;
     struct cli_stack_sums rows = rows_of(report, table, cli_by_scope_name);
+    struct cli_rivals *rivals = cli_rivals_in(report->scratch, report->profile);
     cli_show_stack_headings(report, table, "innermost scope");
     for (size_t i = 0; i < rows.count && i < most_rows; i++) {
         cli_show_stack_figures(report, table, rows.each[i]);
         if (rows.each[i]->scope->parent)
-            cli_show_shortened(report, kp_node_name(rows.each[i]->scope),
+            cli_show_shortened(report, rivals, kp_node_name(rows.each[i]->scope),
                                CLI_REPORT_WIDTH - report->column);
         else
             kpi_puts(report, "(no scope)");

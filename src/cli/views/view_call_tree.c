@@ -22,6 +22,7 @@ static const double usual_least_share = 0.005;
 struct drawing {
     struct kpi_report *report;
     const struct kpi_metric *metric;
+    struct cli_rivals *rivals;
     enum cli_tree_shape shape;
     double whole, least;
     int depth;
@@ -81,8 +82,9 @@ static void show_figures(struct drawing *drawing, const struct cli_branch *branc
     kpi_puts(report, "  ");
 }
 
-static void show_function(struct kpi_report *report, const struct kpi_frame *frame) {
+static void show_function(const struct drawing *drawing, const struct kpi_frame *frame) {
     enum { WIDEST_FILE = 24 };
+    struct kpi_report *report = drawing->report;
     char place[WIDEST_FILE + KPI_FIGURE_SIZE] = "";
     const char *file = *frame->file && frame->line ? frame->file
                        : *frame->function          ? frame->object
@@ -95,7 +97,7 @@ static void show_function(struct kpi_report *report, const struct kpi_frame *fra
     size_t room = CLI_REPORT_WIDTH - report->column, wanted = strlen(frame->name);
     if (strlen(place) + (wanted < room / 2 ? wanted : room / 2) > room)
         *place = '\0';
-    cli_show_shortened(report, frame->name, room - strlen(place));
+    cli_show_shortened(report, drawing->rivals, frame->name, room - strlen(place));
     kpi_use_ink(report, KPI_FAINT);
     kpi_show_text(report, kpi_text_of(place));
     kpi_use_ink(report, KPI_PLAIN);
@@ -114,10 +116,11 @@ static void show_row(struct drawing *drawing, const struct cli_branch *branch, i
         kpi_printf(report, "(%d more calls)", left_out);
     } else if (branch->scope) {
         kpi_puts(report, "[");
-        cli_show_shortened(report, branch->name, CLI_REPORT_WIDTH - report->column - 1);
+        cli_show_shortened(report, drawing->rivals, branch->name,
+                           CLI_REPORT_WIDTH - report->column - 1);
         kpi_puts(report, "]");
     } else {
-        show_function(report, branch->frame);
+        show_function(drawing, branch->frame);
     }
     kpi_end_line(report);
 }
@@ -216,6 +219,7 @@ bool cli_show_call_tree(struct kpi_report *report, const struct kpi_metric *metr
     struct drawing drawing = {
         .report = report,
         .metric = metric,
+        .rivals = cli_rivals_in(&scratch, report->profile),
         .shape = shape,
         .whole = cli_whole_amount(report->profile, metric),
         .depth = wish->depth > 0 && wish->depth < KPI_FILE_MOST_DEPTH ? wish->depth : INT32_MAX};

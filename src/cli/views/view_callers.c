@@ -22,6 +22,7 @@ struct listing {
     struct kpi_rows names;                 /* the heaviest first */
     struct row *row_of;                    /* each name's, by its index */
     const struct kpi_metric *stack_metric; /* NULL unless the names are functions of call stacks */
+    struct cli_rivals *rivals;
 };
 
 static bool is_heavier(const void *a, const void *b, const void *measure) {
@@ -84,11 +85,9 @@ static bool has_few_samples(const struct listing *listing, const struct row *row
 static void show_name(struct kpi_report *report, const struct listing *listing,
                       const kp_node *name) {
     enum { FIGURES_WIDTH = 34 };
-    if (listing->stack_metric)
-        cli_show_shortened(report, kp_node_name(name),
-                           CLI_REPORT_WIDTH - FIGURES_WIDTH - report->column);
-    else
-        kpi_show_name(report, name);
+    cli_show_shortened(report, listing->rivals, kp_node_name(name),
+                       listing->stack_metric ? CLI_REPORT_WIDTH - FIGURES_WIDTH - report->column
+                                             : CLI_WIDEST_NAME);
 }
 
 static void show_label(struct kpi_report *report, const void *listing, const void *item,
@@ -153,10 +152,11 @@ static void show_names(struct kpi_report *report, struct listing *listing) {
 typedef void (*listing_fn)(struct kpi_report *report, struct listing *listing);
 
 static void use_listing(struct kpi_report *report, listing_fn use,
-                        const struct kpi_metric *stack_metric) {
+                        const struct kpi_metric *stack_metric, const kp_profile *whole) {
     struct listing listing;
     bool is_listed = list(report, &listing);
     listing.stack_metric = stack_metric;
+    listing.rivals = cli_rivals_in(report->scratch, whole);
     if (is_listed)
         use(report, &listing);
     kpi_free_callers(&listing.callers);
@@ -172,7 +172,7 @@ static void use_functions(struct kpi_report *report, const struct kpi_metric *me
     if (functions && functions->root.first_child) {
         report->profile = functions;
         report->measure = kpi_measure(report->scratch, metric, functions);
-        use_listing(report, use, metric);
+        use_listing(report, use, metric, profile);
     }
     report->profile = profile;
     report->measure = measure;
@@ -181,7 +181,7 @@ static void use_functions(struct kpi_report *report, const struct kpi_metric *me
 
 void cli_view_callers(struct kpi_report *report) {
     if (!kpi_has_only_stacks(report->profile))
-        use_listing(report, show_names, NULL);
+        use_listing(report, show_names, NULL, report->profile);
     struct kpi_metric_list metrics = cli_stack_metrics_to_show(report);
     for (size_t i = 0; i < metrics.count; i++)
         use_functions(report, metrics.each[i], show_names);
@@ -220,7 +220,7 @@ void cli_write_callers_csv(struct kpi_report *report) {
     const struct kpi_metric *metric = report->measure.metric;
     kpi_printf(report, "rank,caller,callee,calls,time,self%s\n",
                metric->weigh ? "" : ",metric,metric_total,metric_self");
-    use_listing(report, write_edges, NULL);
+    use_listing(report, write_edges, NULL, report->profile);
     if (metric->is_on_stacks)
         use_functions(report, metric, write_edges);
 }
