@@ -14,6 +14,10 @@
 /* Preloaded libraries always get static TLS, and the other models may call malloc. */
 #define KPI_PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 
+/* Stacks leave out the frame of a function of --waits that stands in for the C library's. So what
+ * it does for kprof needs a frame of its own, or would show as the program's. */
+#define KPI_BOOKKEEPING __attribute__((noinline))
+
 /* The core that the program's own scopes go to. NULL outside a run. */
 KPI_EXPORT const struct kpi_core *kpx_join_run(void);
 /* Writes the path name of a file in the run's folder. False if it does not fit. */

@@ -32,12 +32,14 @@ struct kpi_thread_entry {
     int32_t tid; /* written last; or KPI_ENTRY_FREE or KPI_ENTRY_TAKEN */
     int32_t pid;
     int64_t started_ns, process_started_ns; /* the second is that of its tally */
-    int64_t busy_before_ns;                 /* what its schedstat had counted by its start */
+    int64_t busy_before_ns, turns_before;   /* what its schedstat had counted by its start */
     uint64_t guide, tree; /* the addresses of the process's guide and the thread's tree pointer */
 
     /* The command's last look at it, the last that found it blocked, and its waits up to that. */
     int64_t looked_ns, seen_ns, counted_ns;
-    int64_t missed_ns; /* the waits that the thread has counted itself */
+    int64_t unwatched_ns; /* at most this much of its waits since then fell into long gaps */
+    int64_t missed_ns;    /* the waits that the thread has counted itself */
+    int64_t asleep_ns;    /* when its current sleep began; 0 outside one */
 };
 
 struct kpi_thread_list {

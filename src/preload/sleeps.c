@@ -28,13 +28,24 @@ __attribute__((constructor)) static void find_sleeps(void) {
     KPI_FIND_NEXT(next.thrd_sleep, "thrd_sleep");
 }
 
-static int64_t begin_sleep(void) {
+static KPI_BOOKKEEPING int64_t begin_sleep(void) {
     find_sleeps();
-    return kpi_monotonic_ns();
+    int64_t now_ns = kpi_monotonic_ns();
+    struct kpi_thread_entry *entry = kpi_own_entry();
+    if (entry)
+        kpi_store(&entry->asleep_ns, now_ns);
+    return now_ns;
 }
 
 static int64_t ns_of(struct timespec time) {
     return kpi_min(time.tv_sec, INT64_MAX / KPI_SECOND - 1) * KPI_SECOND + time.tv_nsec;
+}
+
+static KPI_BOOKKEEPING int64_t now_on(clockid_t clock) {
+    KPI_SHIELD();
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return ns_of(now);
 }
 
 /* It is apart from its caller, so that only a missed sleep needs the stack room of a trace. */
@@ -54,10 +65,12 @@ static __attribute__((noinline)) void add_sleep(uintptr_t function, uintptr_t ca
 }
 
 /* Past the time that it asked for, the thread was waiting for a processor, which is no wait. */
-static void end_sleep(uintptr_t function, uintptr_t caller, int64_t start_ns, int64_t asked_ns) {
-    const struct kpi_thread_entry *entry = kpi_own_entry();
+static KPI_BOOKKEEPING void end_sleep(uintptr_t function, uintptr_t caller, int64_t start_ns,
+                                      int64_t asked_ns) {
+    struct kpi_thread_entry *entry = kpi_own_entry();
     if (!entry)
         return;
+    kpi_store(&entry->asleep_ns, 0);
     int64_t end_ns = start_ns + kpi_min(kpi_monotonic_ns() - start_ns, asked_ns);
     int64_t unseen_ns = end_ns - kpi_max(start_ns, kpi_load(&entry->seen_ns));
     if (kpi_outlasts_looks(unseen_ns))
@@ -106,13 +119,9 @@ KPI_EXPORT int thrd_sleep(const struct timespec *request, struct timespec *left)
 KPI_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *request,
                                struct timespec *left) {
     int64_t start_ns = begin_sleep();
-    struct timespec origin = {0};
-    if (flags & TIMER_ABSTIME) {
-        KPI_SHIELD();
-        clock_gettime(clock, &origin);
-    }
+    int64_t origin_ns = flags & TIMER_ABSTIME ? now_on(clock) : 0;
     int error = next.clock_nanosleep(clock, flags, request, left);
     if (error == 0 || error == EINTR)
-        END_SLEEP(clock_nanosleep, start_ns, asked_ns(error == 0, request) - ns_of(origin));
+        END_SLEEP(clock_nanosleep, start_ns, asked_ns(error == 0, request) - origin_ns);
     return error;
 }

@@ -24,7 +24,7 @@ bool kpi_follows_threads(void) {
 }
 
 /* The copy is mapped, since malloc would show in --heap. NULL if the mode is not at work. */
-static struct task *hand_over(struct task task) {
+static KPI_BOOKKEEPING struct task *hand_over(struct task task) {
     struct task *mapped = kpi_follows_threads() ? kpi_map(sizeof task) : NULL;
     if (mapped)
         *mapped = task;

@@ -50,15 +50,20 @@ static struct kpi_thread_entry *take_entry(void) {
     return NULL;
 }
 
-/* The time on a processor and in its queue, which goes on through an exec. */
-static int64_t busy_so_far_ns(void) {
+/* The time on a processor and in its queue, and the turns on one. They go on through an exec. */
+struct schedule {
+    int64_t busy_ns, turns;
+};
+
+static struct schedule schedule_so_far(void) {
     char line[80], *rest;
     /* This brings the first figure up to date, which otherwise lags by up to a tick. */
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &(struct timespec){0});
     if (!kpi_read_line("/proc/thread-self/schedstat", line, sizeof line))
-        return 0;
-    int64_t running_ns = strtoll(line, &rest, 10);
-    return running_ns + strtoll(rest, NULL, 10);
+        return (struct schedule){0};
+    int64_t busy_ns = strtoll(line, &rest, 10);
+    busy_ns += strtoll(rest, &rest, 10);
+    return (struct schedule){busy_ns, strtoll(rest, NULL, 10)};
 }
 
 static long block_count(void) {
@@ -77,12 +82,13 @@ void kpi_begin_thread(void) {
         return;
     }
     first_block_count = block_count();
-    int64_t busy_before_ns = busy_so_far_ns();
+    struct schedule before = schedule_so_far();
     *entry = (struct kpi_thread_entry){.tid = KPI_ENTRY_TAKEN,
                                        .pid = getpid(),
                                        .started_ns = kpi_monotonic_ns(),
                                        .process_started_ns = guide.process_started_ns,
-                                       .busy_before_ns = busy_before_ns,
+                                       .busy_before_ns = before.busy_ns,
+                                       .turns_before = before.turns,
                                        .guide = (uintptr_t)&guide,
                                        .tree = (uintptr_t)core->self()};
     kpi_store(&entry->tid, kpi_thread_id());
@@ -118,7 +124,7 @@ void kpi_add_missed_wait(const struct kpi_trace *trace, int64_t ns) {
     add_wait(trace, ns);
 }
 
-/* No later look can find what a thread has waited since the last, so that counts without a stack.
+/* No later look can count what a thread has waited unwatched, so it does that, without a stack.
  * Time that the hypervisor takes looks the same, but not in a thread that has never blocked. */
 static void add_last_waits(const struct kpi_thread_entry *entry) {
     static const struct kpi_trace unknown = {.is_cut = true};
@@ -126,10 +132,11 @@ static void add_last_waits(const struct kpi_thread_entry *entry) {
     if (!is_listed(entry))
         return;
     int64_t now_ns = kpi_monotonic_ns();
-    int64_t unwatched_ns = now_ns - kpi_max(entry->started_ns, kpi_load(&entry->looked_ns));
+    int64_t unwatched_ns = now_ns - kpi_max(entry->started_ns, kpi_load(&entry->looked_ns)) +
+                           kpi_load(&entry->unwatched_ns);
     if (!kpi_outlasts_looks(unwatched_ns) || block_count() == first_block_count)
         return;
-    int64_t busy_ns = busy_so_far_ns() - entry->busy_before_ns;
+    int64_t busy_ns = schedule_so_far().busy_ns - entry->busy_before_ns;
     int64_t ns =
         now_ns - entry->started_ns - busy_ns - kpi_load(&entry->counted_ns) - entry->missed_ns;
     if (busy_ns > 0 && kpi_outlasts_looks(ns))
@@ -139,23 +146,27 @@ static void add_last_waits(const struct kpi_thread_entry *entry) {
 /* The command frees the entries of threads that end in any other way. */
 static void leave_list(struct kpi_thread_entry *entry) {
     int32_t tid = kpi_thread_id();
+    own_entry = NULL;
     kpi_compare_swap(&entry->tid, &tid, KPI_ENTRY_FREE);
 }
 
 static void end_thread(void *entry) {
-    own_entry = NULL;
     add_last_waits(entry);
     leave_list(entry);
 }
 
 /* The core's own threads, which mostly sleep, are known by the names that they give themselves. */
+static KPI_BOOKKEEPING void note_name(pthread_t thread, const char *name) {
+    struct kpi_thread_entry *entry = kpi_own_entry();
+    if (entry && pthread_equal(thread, pthread_self()) && !strncmp(name, "kprof", strlen("kprof")))
+        leave_list(entry);
+}
+
 KPI_EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
     static __typeof__(pthread_setname_np) *next;
     if (!kpi_load(&next))
         KPI_FIND_NEXT(next, "pthread_setname_np");
-    struct kpi_thread_entry *entry = kpi_own_entry();
-    if (entry && pthread_equal(thread, pthread_self()) && !strncmp(name, "kprof", strlen("kprof")))
-        leave_list(entry);
+    note_name(thread, name);
     return next(thread, name);
 }
 

@@ -10,6 +10,7 @@ from subjects import by_chance, program
 BUILDS = ["waits", "waits_unoptimized"]
 RECOVERS_FRAME_POINTERS = platform.machine() == "x86_64"
 WAIT = "sampled_wait_ns"
+UNKNOWN = [""]  # the names in the stack of a wait that no look saw
 
 
 class Waits(SamplingTest):
@@ -34,7 +35,8 @@ class Waits(SamplingTest):
             profile = self.profile(["--waits"], build, "has_odd_stacks")
             for stack in profile["stacks"]:
                 names = names_in(profile, stack)
-                self.assertTrue(names[0] == CUT or "scenario_has_odd_stacks" in names, names)
+                self.assertTrue(names == UNKNOWN or names[0] == CUT or
+                                "scenario_has_odd_stacks" in names, names)
             if not RECOVERS_FRAME_POINTERS:
                 continue
             for inner in ["descend"] * 31, ["nap_in_large_frame"], ["nap_in_handler"]:
@@ -79,6 +81,32 @@ class Waits(SamplingTest):
     @by_chance
     def test_another_wait_that_no_look_saw_keeps_its_time(self):
         self.assert_waits(self.profile(["--waits"], "waits", "polls_unwatched"), 40)
+
+    @by_chance
+    def test_a_missed_wait_is_unknown_and_not_the_next_ones(self):
+        for scenario, next_ms in (("polls_after_a_missed_wait", 40),
+                                  ("polls_long_after_a_missed_wait", 40),
+                                  ("ends_after_a_missed_wait", 0)):
+            profile = self.profile(["--waits"], "waits", scenario)
+            self.assertLess(ms_in(profile, WAIT, "poll_nothing"), next_ms + 3, scenario)
+            self.assertGreater(sum(stack[WAIT] for stack in profile["stacks"]
+                                   if names_in(profile, stack) == UNKNOWN), 95e6, scenario)
+            self.assertAlmostEqual(ms_in(profile, WAIT), 100 + next_ms, delta=15, msg=scenario)
+
+    @by_chance
+    def test_a_wait_that_is_known_to_span_a_gap_keeps_its_time(self):
+        profile = self.profile(["--waits"], "waits", "waits_past_a_gap")
+        self.assertGreater(ms_in(profile, WAIT, "read_pipe"), 130)
+        self.assertAlmostEqual(ms_in(profile, WAIT, "nap"), 120, delta=15)
+        self.assertGreater(ms_in(profile, WAIT, "take_lock"), 70)
+
+    @by_chance
+    def test_what_kprof_does_around_a_sleep_is_its_own(self):
+        profile = self.profile(["--lines", "--waits"], "waits", "keeps_kprof_busy")
+        stacks = stacks_through(profile, "sleep_in_vain")
+        objects = [[profile["frames"][i].get("object") for i in each["frames"]] for each in stacks]
+        self.assertEqual({each[-1] for each in objects if "(kprof)" in each}, {"(kprof)"})
+        self.assertNotIn("clock_gettime", str([names_in(profile, stack) for stack in stacks]))
 
     @by_chance
     def test_kprof_is_not_in_the_stack_of_a_sleep(self):

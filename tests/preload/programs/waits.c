@@ -259,3 +259,67 @@ SCENARIO(polls_unwatched) {
         continue;
     return kill(getppid(), SIGCONT);
 }
+
+APART void wait_unwatched(void) {
+    stop_command();
+    CHECK(poll(NULL, 0, 100) == 0);
+    CHECK(kill(getppid(), SIGCONT) == 0);
+}
+
+SCENARIO(polls_after_a_missed_wait) {
+    wait_unwatched();
+    poll_nothing(NULL);
+    return 0;
+}
+
+SCENARIO(ends_after_a_missed_wait) {
+    wait_unwatched();
+    SPIN (20)
+        continue;
+    return 0;
+}
+
+SCENARIO(polls_long_after_a_missed_wait) {
+    wait_unwatched();
+    SPIN (20)
+        continue;
+    poll_nothing(NULL);
+    return 0;
+}
+
+static void *resume_command_later(void *unused) {
+    CHECK(poll(NULL, 0, 80) == 0 && kill(getppid(), SIGCONT) == 0);
+    return NULL;
+}
+
+/* The read begins before the gap in the looks, and the sleep and the locker within it. */
+SCENARIO(waits_past_a_gap) {
+    pthread_t reader, locker, resumer;
+    CHECK(pipe(ends) == 0 && pthread_create(&reader, NULL, read_pipe, NULL) == 0);
+    poll_nothing(NULL);
+    stop_command();
+    pthread_mutex_lock(&mutex);
+    CHECK(pthread_create(&locker, NULL, take_lock, NULL) == 0);
+    CHECK(pthread_create(&resumer, NULL, resume_command_later, NULL) == 0);
+    nap(120);
+    pthread_mutex_unlock(&mutex);
+    CHECK(write(ends[1], "", 1) == 1);
+    return pthread_join(reader, NULL) || pthread_join(locker, NULL) || pthread_join(resumer, NULL);
+}
+
+/* The kernel refuses this at once, so kprof's part in it is large. */
+APART void sleep_in_vain(void) {
+    struct timespec invalid = {.tv_nsec = -1};
+    CHECK(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &invalid, NULL) == EINVAL);
+}
+
+APART void *keep_sleeping_in_vain(void *unused) {
+    SPIN (100)
+        sleep_in_vain();
+    return NULL;
+}
+
+SCENARIO(keeps_kprof_busy) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, keep_sleeping_in_vain, NULL) || pthread_join(thread, NULL);
+}

@@ -1,5 +1,7 @@
 #include "cli/run/symbols.h"
 
+#include <dlfcn.h>
+
 #include "cli/run/symbols/namesakes.h"
 #include "cli/run/symbols/spelling.h"
 #include "reader/read.h"
@@ -88,6 +90,19 @@ static int frames_at(const char *path, uint64_t offset, struct kpi_frame *frames
     return count + 1;
 }
 
+/* A stand-in only passes the program's call on to its namesake in the C library. */
+static bool is_stand_in(const char *object, uint64_t offset) {
+    return !strcmp(basename(object), "libkprof_run_waits.so") &&
+           dlsym(RTLD_DEFAULT, cli_function_at(object, offset));
+}
+
+/* kprof reads clocks and raises its shield only for itself, never on behalf of the program. */
+static bool is_part_of_own_caller(const struct kpi_frame *frame) {
+    return !strcmp(frame->object, CLI_OWN_OBJECT) || !strcmp(frame->object, "[vdso]") ||
+           strstr(frame->function, "clock_gettime") || strstr(frame->function, "errno_location") ||
+           strstr(frame->function, "pthread_setcancelstate");
+}
+
 static void expand(struct cli_draft *draft, struct expansion *expansion) {
     const char *object = expansion->object;
     struct kpi_frame frames[MOST_FRAMES] = {{.object = CLI_OWN_OBJECT}};
@@ -110,8 +125,7 @@ static void expand(struct cli_draft *draft, struct expansion *expansion) {
 
 struct kpi_stack *cli_extend_stack(struct cli_draft *draft, kp_node *scope,
                                    struct kpi_stack *caller, const char *object, uint64_t offset) {
-    /* That library only stands between the program and its own calls of the C library. */
-    if (caller && !strcmp(basename(object), "libkprof_run_waits.so"))
+    if (caller && is_stand_in(object, offset))
         return caller;
     struct expansion key = {.object = object, .offset = offset};
     struct expansion *expansion = kpi_intern(draft->scratch, &draft->addresses, &key,
@@ -121,8 +135,8 @@ struct kpi_stack *cli_extend_stack(struct cli_draft *draft, kp_node *scope,
     if (!expansion->frames)
         expand(draft, expansion);
     /* A call into kprof is one frame. */
-    if (caller && expansion->count > 0 && caller->frame == expansion->frames[0] &&
-        !strcmp(caller->frame->object, CLI_OWN_OBJECT))
+    if (caller && !strcmp(caller->frame->object, CLI_OWN_OBJECT) && expansion->count > 0 &&
+        expansion->frames[0] && is_part_of_own_caller(expansion->frames[0]))
         return caller;
     /* Inlined frames give way, so that the stack is never too deep for a file. */
     int room = KPI_FILE_MOST_DEPTH - KPI_DEEPEST_STACK - 1 - (caller ? caller->depth : 0);

@@ -124,7 +124,7 @@ void cli_add_waits(struct cli_draft *draft, const struct cli_tally_copy *copy) {
     }
     if (waits->doubtful_ns > kpi_max(total_ns / 5, 100 * KPI_MILLISECOND))
         cli_draft_warn(draft, "biased_samples",
-                       "short waits may be on the wrong stacks, since kprof's looks came late: "
-                       "leave it a processor; their sum is right");
+                       "waits may be (unknown), and short ones on the wrong stacks, since kprof's "
+                       "looks came late: leave it a processor; their sum is right");
     warn_of_gaps(draft, waits, copy->tally);
 }

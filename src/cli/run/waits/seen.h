@@ -27,7 +27,7 @@ struct cli_wait {
 struct cli_waits {
     int64_t pid, started_ns; /* as in its tally */
     struct kpi_set scopes, stacks;
-    int64_t doubtful_ns; /* Late looks may have put this much on the wrong stacks. */
+    int64_t doubtful_ns; /* Late looks may have put this much on a wrong stack, or none. */
     uint32_t epoch;
     int refusal; /* the errno with which the kernel has kept a thread from view, or 0 */
     bool is_full;

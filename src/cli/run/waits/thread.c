@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/atomic.h"
@@ -13,6 +14,7 @@
 /* Time that the hypervisor takes looks like waiting too, so one sample gets no more than this many
  * gaps of what has gone unseen before it. */
 enum { MOST_GAPS = 8 };
+enum { SLOW_READ_NS = 1000000, MOST_READS = 3 };
 
 struct schedule {
     int64_t now_ns;
@@ -23,7 +25,7 @@ struct schedule {
 };
 
 struct position {
-    bool is_blocked;
+    bool is_blocked, is_asleep;
     uint64_t address, stack_pointer;
 };
 
@@ -35,11 +37,16 @@ static int read_text(int fd, char *text, size_t size) {
 }
 
 /* The file has the time on a processor, the time in its queue, and the turns. A kernel that does
- * not count them writes zeros. */
+ * not count them writes zeros. If the command is held up, they are too old for the clock. */
 static int read_schedule(const struct cli_watched_thread *thread, struct schedule *schedule) {
     char text[80], *at = text;
-    int error = read_text(thread->schedstat, text, sizeof text);
-    schedule->now_ns = kpi_monotonic_ns();
+    int error, reads = 0;
+    int64_t before_ns;
+    do {
+        before_ns = kpi_monotonic_ns();
+        error = read_text(thread->schedstat, text, sizeof text);
+        schedule->now_ns = kpi_monotonic_ns();
+    } while (schedule->now_ns - before_ns > SLOW_READ_NS && ++reads < MOST_READS);
     schedule->blocked_ns =
         schedule->now_ns - thread->entry.started_ns + thread->entry.busy_before_ns;
     schedule->blocked_ns -= strtoll(at, &at, 10);
@@ -61,6 +68,7 @@ static int read_position(const struct cli_watched_thread *thread, struct positio
         position->address = number;
     }
     position->is_blocked = position->stack_pointer != 0;
+    position->is_asleep = strtol(text, NULL, 10) == SYS_clock_nanosleep;
     position->address -= *text != '-';
     return error;
 }
@@ -116,6 +124,49 @@ static void share_time(struct cli_watched_thread *thread, struct cli_wait *earli
     }
 }
 
+/* How much of the gap before this look the thread is known to have spent in its present wait. A
+ * sleep that ended in a longjmp has left its start behind, so the system call has to agree. */
+static int64_t certain_ns(const struct cli_watched_thread *thread, struct position position,
+                          struct schedule schedule) {
+    int64_t turns = thread->looked_ns ? thread->looked_turns : thread->entry.turns_before;
+    if (position.is_blocked && schedule.turns == turns)
+        return INT64_MAX;
+    int64_t asleep_ns = kpi_load(&thread->shared->asleep_ns);
+    return position.is_asleep && asleep_ns > 0 ? kpi_max(schedule.now_ns - asleep_ns, 0) : 0;
+}
+
+/* A look is no sample of a gap in which the thread has waited for more than two usual ones. That
+ * time is unwatched, but for the part that is certainly of the present wait, which this returns. */
+static int64_t end_gap(struct cli_watched_thread *thread, struct position position,
+                       struct schedule schedule, struct cli_look look) {
+    int64_t gap_ns = schedule.now_ns - kpi_max(thread->looked_ns, thread->entry.started_ns);
+    int64_t uncounted_ns = kpi_max(schedule.blocked_ns - thread->blocked_ns, 0);
+    thread->unwatched_ns = kpi_min(thread->unwatched_ns, uncounted_ns);
+    int64_t waited_ns = kpi_min(gap_ns, uncounted_ns - thread->unwatched_ns), own_ns = 0;
+    if (waited_ns > 2 * look.usual_gap_ns) {
+        own_ns = kpi_min(waited_ns, certain_ns(thread, position, schedule));
+        thread->unwatched_ns += waited_ns - own_ns;
+    }
+    if (!thread->next_gap_ns)
+        thread->next_gap_ns = gap_ns;
+    thread->looked_ns = schedule.now_ns;
+    thread->looked_turns = schedule.turns;
+    kpi_store(&thread->shared->unwatched_ns, thread->unwatched_ns);
+    kpi_store(&thread->shared->looked_ns, schedule.now_ns);
+    return own_ns;
+}
+
+/* Neither its stack nor its scope is known. */
+static void add_unwatched(struct cli_waits *waits, int64_t ns) {
+    static const struct cli_walk nowhere = {.frames = {{.object = ""}}, .count = 1};
+    struct cli_wait *wait = cli_wait_at(waits, NULL, &nowhere);
+    if (wait) {
+        wait->samples++;
+        wait->ns += ns;
+    }
+    waits->doubtful_ns += ns;
+}
+
 int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) {
     struct schedule schedule;
     struct position position;
@@ -125,29 +176,36 @@ int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) 
         error = read_schedule(thread, &schedule);
     if (error || (error = read_position(thread, &position)))
         return error;
-    if (!thread->looked_ns)
-        thread->looked_ns = thread->entry.started_ns;
-    else if (!thread->next_gap_ns)
-        thread->next_gap_ns = schedule.now_ns - thread->looked_ns;
-    int64_t gap_ns = kpi_max(schedule.now_ns - thread->looked_ns, look.usual_gap_ns);
-    thread->looked_ns = schedule.now_ns;
-    kpi_store(&thread->shared->looked_ns, schedule.now_ns);
     thread->has_had_late_look |= look.is_late;
+    int64_t own_ns = end_gap(thread, position, schedule, look);
     if (!position.is_blocked)
         return 0;
     struct cli_wait *earlier = thread->wait;
     bool may_have_missed_one = thread->has_had_late_look && schedule.turns > thread->turns + 1;
-    if (schedule.turns != thread->turns && (error = find_wait(thread, position, &schedule)))
-        return error;
+    if (schedule.turns != thread->turns) {
+        if ((error = find_wait(thread, position, &schedule)))
+            return error;
+        /* A walk that has to load tables is a long gap itself. */
+        own_ns += end_gap(thread, position, schedule, look);
+    }
     int64_t ns = kpi_max(schedule.blocked_ns - thread->blocked_ns, 0);
-    share_time(thread, earlier, ns, MOST_GAPS * gap_ns);
+    own_ns = kpi_min(own_ns, ns);
+    int64_t unwatched_ns = kpi_min(thread->unwatched_ns, ns - own_ns);
+    int64_t sampled_ns = ns - unwatched_ns - own_ns, most_ns = MOST_GAPS * look.usual_gap_ns;
+    share_time(thread, earlier, sampled_ns, most_ns);
+    if (thread->wait) {
+        thread->wait->ns += own_ns;
+        if (unwatched_ns)
+            add_unwatched(thread->process->waits, unwatched_ns);
+        if (may_have_missed_one)
+            thread->process->waits->doubtful_ns += kpi_min(sampled_ns, most_ns);
+    }
     thread->blocked_ns += ns;
+    thread->next_gap_ns = thread->unwatched_ns = 0;
+    thread->has_had_late_look = false;
+    kpi_store(&thread->shared->unwatched_ns, 0);
     kpi_store(&thread->shared->counted_ns, thread->blocked_ns);
     kpi_store(&thread->shared->seen_ns, schedule.now_ns);
-    thread->next_gap_ns = 0;
-    thread->has_had_late_look = false;
-    if (may_have_missed_one && thread->wait)
-        thread->process->waits->doubtful_ns += kpi_min(ns, MOST_GAPS * gap_ns);
     return 0;
 }
 

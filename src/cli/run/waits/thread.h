@@ -19,11 +19,13 @@ struct cli_watched_thread {
     struct cli_watched_process *process;
     int syscall, schedstat; /* its files in /proc */
     int64_t looked_ns;      /* 0 before the first look */
+    int64_t looked_turns;   /* its turns by that time */
 
     /* These are from the last look that found it blocked. */
     struct cli_wait *wait; /* NULL if that was not to be recorded */
     int64_t turns, blocked_ns;
-    int64_t next_gap_ns; /* from then to the next look; 0 until there has been one */
+    int64_t next_gap_ns;  /* from then to the next look; 0 until there has been one */
+    int64_t unwatched_ns; /* its waits since then in long gaps; too high if it was in a queue */
     bool has_had_late_look;
 };
 
