@@ -29,6 +29,7 @@ static void prepare_fork(void) {
  * nothing that another thread could have been changing. */
 static void start_child(void) {
     KPI_SHIELD();
+    kpi_see_parents_writes();
     struct kpi_forked_threads threads = kpi_threads_after_fork();
     kpi_fibers_after_fork();
     threads.steps = kpi_steps_after_fork();

@@ -6,6 +6,20 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "base/atomic.h"
+
+/* A forked child sees all that was written before the fork. ThreadSanitizer has to be told so, for
+ * threads that ended without being joined. */
+#ifdef KPI_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+extern char kpi_fork_order;
+#define kpi_show_writes_to_children() __tsan_release(&kpi_fork_order)
+#define kpi_see_parents_writes() __tsan_acquire(&kpi_fork_order)
+#else
+#define kpi_show_writes_to_children() ((void)0)
+#define kpi_see_parents_writes() ((void)0)
+#endif
+
 struct kpi_shield {
     int saved_errno;
     int cancel_state;
@@ -18,6 +32,7 @@ static inline struct kpi_shield kpi_shield_raise(void) {
 }
 
 static inline void kpi_shield_lower(const struct kpi_shield *shield) {
+    kpi_show_writes_to_children();
     pthread_setcancelstate(shield->cancel_state, NULL);
     errno = shield->saved_errno;
 }

@@ -10,6 +10,7 @@
 #include "base/atomic.h"
 #include "system/clock.h"
 #include "system/process.h"
+#include "system/shield.h"
 
 /* From <linux/futex.h>, which musl's compiler does not see. */
 enum { WAIT_PRIVATE = 128, WAKE_PRIVATE = 129 };
@@ -107,6 +108,7 @@ void kpi_own_thread_end(void) {
         kpi_store(&own_threads.ending_id, kpi_thread_id());
     }
     kpi_fetch_add(&own_threads.ended, 1);
+    kpi_show_writes_to_children();
 }
 
 bool kpi_is_last_thread(bool if_unknown) {

@@ -49,6 +49,12 @@ class Threads(ProcessTest):
         profile = self.profile_of("main_exits_first", KPROF_CHECKPOINT="1h")
         self.assertEqual((profile["occasion"], profile.nodes["survivor"]["count"]), ("exit", 1))
 
+    def test_a_child_reads_what_a_detached_thread_left(self):
+        """ThreadSanitizer would fail the child if it took the fork for a race."""
+        profile = self.profile_of("forks_after_a_detached_thread")
+        self.assertEqual(profile.nodes["detached"]["count"], 1)
+        self.assertEqual(self.result.stderr, "")
+
     def test_scopes_in_a_handler_leave_the_interrupted_ones_right(self):
         profile = self.profile_of("scopes_in_handler")
         turns, signals = map(int, self.result.stdout.split())

@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "workers.h"
@@ -22,6 +24,29 @@ static int print_peak_kib(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("%ld\n", usage.ru_maxrss);
+    return 0;
+}
+
+static void *record_and_tell_id(void *id) {
+    KP_SCOPE("detached");
+    __atomic_store_n((long *)id, syscall(SYS_gettid), __ATOMIC_RELAXED);
+    return NULL;
+}
+
+/* It waits for the thread's end in a way that orders nothing for ThreadSanitizer. */
+SCENARIO(forks_after_a_detached_thread) {
+    static long id;
+    KP_SCOPE("main");
+    start_detached(record_and_tell_id, &id);
+    for (long seen = 0; !seen || syscall(SYS_tgkill, getpid(), seen, 0) == 0; usleep(1000))
+        seen = __atomic_load_n(&id, __ATOMIC_RELAXED);
+    pid_t child = fork();
+    if (child == 0) {
+        kp_profile_free(kp_snapshot());
+        _exit(0);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
     return 0;
 }
 
