@@ -224,7 +224,7 @@ static bool try_read(const struct kpi_cell *cell, struct kpi_cell_copy *copy) {
            kpi_load(&cell->epoch) == copy->epoch;
 }
 
-void kpi_cell_read(const struct kpi_cell *cell, struct kpi_cell_copy *copy) {
+__attribute__((cold)) void kpi_cell_read(const struct kpi_cell *cell, struct kpi_cell_copy *copy) {
     int64_t since_ns = 0;
     for (int tries = 1; !try_read(cell, copy) && kpi_may_try_again(tries, &since_ns); tries++)
         continue;
