@@ -1,4 +1,4 @@
-/* How a worker of multiprocessing ends. */
+/* How the interpreter and a worker of multiprocessing end. */
 #include <signal.h>
 
 #include "python/native/stack.h"
@@ -27,6 +27,7 @@ static PyObject *exit_worker(PyObject *module, PyObject *arguments, PyObject *ke
         return NULL;
     if (worker != getpid())
         _exit(status);
+    end_unfinished_sums();
     drain_devices();
     protect_last_report();
     quick_exit(status);
@@ -37,5 +38,6 @@ int add_endings(PyObject *module) {
         {"become_worker", become_worker, METH_NOARGS, NULL},
         {"exit_worker", METHOD(exit_worker), METH_VARARGS | METH_KEYWORDS, NULL},
         {0}};
+    Py_AtExit(end_unfinished_sums);
     return PyModule_AddFunctions(module, functions);
 }
