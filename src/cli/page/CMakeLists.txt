@@ -6,7 +6,7 @@ add_custom_command(OUTPUT assets.c
 
 add_library(kprof_page OBJECT assets.c calls.c
   callers.c energy.c kernels.c metrics.c page.c ranks.c scopes.c stacks.c table.c threads.c
-  timeline.c)
+  timeline.c track_gaps.c)
 kprof_compile_as_library(kprof_page)
 target_sources(kprof_commands PRIVATE $<TARGET_OBJECTS:kprof_page>)
 target_sources(kprof_page PRIVATE diff/data.c)

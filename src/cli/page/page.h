@@ -7,6 +7,7 @@
 
 #include "cli/page/table.h"
 #include "profile/callers/callers.h"
+#include "profile/timeline.h"
 
 /* The markup, styles and script, before and after the data. embed.cmake writes them. */
 extern const unsigned char page_start[], page_end[];
@@ -44,6 +45,9 @@ void page_put_ranks(struct kpi_report *report, struct kpi_metric_list metrics);
 void page_put_sensors(struct kpi_report *report);
 void page_put_threads(struct kpi_report *report);
 void page_put_timeline(struct kpi_report *report);
+void page_put_track_gaps(struct kpi_report *report);
 void page_put_stacks(struct kpi_report *report, struct kpi_metric_list metrics);
+
+bool page_is_device_track(const struct kpi_track *track);
 
 #endif

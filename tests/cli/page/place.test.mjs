@@ -116,7 +116,22 @@ pageTest("steps, spans and streams are hatched where they lost calls", "rings", 
   deepEqual(await Promise.all([33, 69, 105, 141].map(isHatched)), [false, false, false, false]);
 });
 
-pageTest("so is a time in which tracing was off", "paused", async () => {
+// Each process has steps, a thread, spans and a stream. Only the threads of runs keep their counts.
+for (const [name, expected] of Object.entries({
+  "untraced-runs": "....",
+  "untraced-ranks": "....",
+  "mixed-runs": ".....//.",
+  "full-ranks": "////////",
+}))
+  pageTest(`a merge is hatched only where the counts show a loss: ${name}`, name, async () => {
+    await follow("tab=Timeline&time=0..19000000");
+    const tops = [...expected].map((_, track) => 33 + 36 * track);
+    const hatched = await Promise.all(tops.map(isHatched));
+    equal(hatched.map((is) => (is ? "/" : ".")).join(""), expected);
+    match(await text("footer"), expected.includes("/") ? /blanks may hide some$/ : /not kept$/);
+  });
+
+pageTest("a time in which tracing was off is hatched", "paused", async () => {
   await follow("tab=Timeline&time=60000000..70000000");
   equal(await isHatched(56), true);
   await follow("tab=Timeline&time=90000000..90400000");

@@ -53,12 +53,35 @@ def blocked():
                                                                              (1, 2, 300)]]}
 
 
+def rounds(count):
+    """Each has a step, a scope, a span and a device's call, in 1 ms."""
+    return [[mark("step"), span_begin(0, "job"), on_device("gemm", 500 * US, MS), span_end(0)]
+            for _ in range(count)]
+
+
 class Place(PageTest):
+    def merge_timelines(self):
+        """All processes start together. The first one's tracks are on top."""
+        whole, untraced, full = (12, 1000), (12, 0), (40, 10)
+        merges = {"untraced-runs": [whole, untraced], "untraced-ranks": [whole, untraced],
+                  "mixed-runs": [whole, full], "full-ranks": [full, (30, 10)]}
+        for name, runs in merges.items():
+            for i, (count, size) in enumerate(runs):
+                rank = {"PMI_RANK": str(i)} if name.endswith("ranks") else {}
+                run = self.record(f"{i}.json", 20 * MS, rounds(count), KPROF_TRACE=str(size),
+                                  **rank)
+                timeline = run.get("timeline", {})
+                timeline["origin_unix_us"] = 10**15
+                for each in [run, *run["threads"], *timeline.get("tracks", [])]:
+                    each.update({key: 7 + i for key in ("pid", "tid") if key in each})
+                self.save(f"{i}.json", run)
+            self.kprof("merge", "0.json", "1.json", "-o", f"{name}.json")
+            self.kprof("export", f"{name}.json", "-o", f"{name}.html")
+
     def test_place(self):
         self.record("ring.json", thread("quiet", scope("once", MS)), requests(), KPROF_TRACE="60")
-        self.record("rings.json", [[mark("step"), span_begin(0, "job"),
-                                    on_device("gemm", 500 * US, MS), span_end(0)]
-                                   for _ in range(40)], begin("open"), MS, KPROF_TRACE="10")
+        self.record("rings.json", rounds(40), begin("open"), MS, KPROF_TRACE="10")
+        self.merge_timelines()
         paused = self.record("paused.json", requests(), KPROF_TRACE="1000")
         track = paused["timeline"]["tracks"][0]
         track["events"] = [each for each in track["events"] if not 50 * MS <= each[1] < 80 * MS]

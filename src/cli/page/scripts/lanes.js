@@ -113,7 +113,7 @@ export function readTimeline() {
     end = Math.max(end, ends[ends.length - 1]);
     count += starts.length;
   }
-  return { lanes, start, end, count, missing: profile.run.callsNotKept };
+  return { lanes, start, end, count, missing: profile.run.callsNotKept, severalProcesses };
 }
 
 /**

@@ -46,7 +46,7 @@ class Timeline {
 
   /** @param {HTMLElement} panel */
   constructor(panel) {
-    const { count, missing } = this.#data;
+    const { count, missing, severalProcesses } = this.#data;
     const content = element("div", {}, this.#canvas.element);
     content.style.height = `${this.#canvas.height}px`;
     this.#scroller.append(content);
@@ -55,6 +55,8 @@ class Timeline {
       "span",
       { class: hasGaps ? "legend" : "" },
       `${counted(missing, "other")} not kept`,
+      // The counts of a merge do not always tell which process lost them.
+      severalProcesses ? "; blanks may hide some" : "",
     );
     const tally = element("span", {}, counted(count, "call"), ...(missing > 0 ? ["; ", lost] : []));
     panel.append(
