@@ -16,8 +16,10 @@ function launchFirefox() {
   });
 }
 
+export const isFirefox = process.env.PAGE_BROWSER === "firefox-esr";
+
 export function launch() {
-  if (process.env.PAGE_BROWSER === "firefox-esr") return launchFirefox();
+  if (isFirefox) return launchFirefox();
   // The shell has the browser's engine without its windows, which take half the time of a load.
   return chromium.launch({ executablePath: pathOf("chromium-headless-shell") });
 }

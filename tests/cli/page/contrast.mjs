@@ -24,17 +24,26 @@ export function watchCanvasTexts() {
  */
 export function findFaintTexts() {
   const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const known = new Map();
-  function rgba(colour) {
-    if (known.has(colour)) return known.get(colour);
+  const rgba = remembering((colour) => {
     canvas.clearRect(0, 0, 1, 1);
     canvas.fillStyle = colour;
     canvas.fillRect(0, 0, 1, 1);
-    const channels = [...canvas.getImageData(0, 0, 1, 1).data].map((each) => each / 255);
-    return known.set(colour, channels).get(colour);
+    return [...canvas.getImageData(0, 0, 1, 1).data].map((each) => each / 255);
+  });
+  function remembering(compute) {
+    const results = new Map();
+    return (key) => results.get(key) ?? results.set(key, compute(key)).get(key);
   }
-  const opacityOf = (part) =>
-    part ? getComputedStyle(part).opacity * opacityOf(part.parentElement) : 1;
+  const opacityOf = remembering((part) =>
+    part ? getComputedStyle(part).opacity * opacityOf(part.parentElement) : 1,
+  );
+  const paintOf = remembering((part) => {
+    const { backgroundColor, backgroundImage, fill } = getComputedStyle(part);
+    return {
+      colour: part instanceof SVGRectElement && fill !== "none" ? fill : backgroundColor,
+      stops: backgroundImage.match(/(rgba?|oklch|oklab|color)\([^()]*\)/g) ?? [],
+    };
+  });
   function over(below, colour, part) {
     const [channels, alpha] = [rgba(colour), rgba(colour)[3] * opacityOf(part)];
     return below.map((each, i) => alpha * channels[i] + (1 - alpha) * each);
@@ -46,9 +55,7 @@ export function findFaintTexts() {
   function groundsOf(stack) {
     let grounds = [[1, 1, 1]];
     for (const part of stack.reverse()) {
-      const { backgroundColor, backgroundImage, fill } = getComputedStyle(part);
-      const colour = part instanceof SVGRectElement && fill !== "none" ? fill : backgroundColor;
-      const stops = backgroundImage.match(/(rgba?|oklch|oklab|color)\([^()]*\)/g) ?? [];
+      const { colour, stops } = paintOf(part);
       grounds = grounds
         .map((ground) => over(ground, colour, part))
         .flatMap((ground) => [ground, ...stops.map((stop) => over(ground, stop, part))]);
@@ -79,11 +86,11 @@ export function findFaintTexts() {
   for (const part of [...document.querySelectorAll("body *")].filter((e) => e.checkVisibility())) {
     const start = startOf(part.getBoundingClientRect());
     for (const pseudo of ["::before", "::after", ...(part.placeholder ? ["::placeholder"] : [])]) {
-      const { content, color, backgroundColor } = getComputedStyle(part, pseudo);
-      const label = content.match(/^"(.*?)"/)?.[1] ?? part.placeholder;
+      const style = getComputedStyle(part, pseudo);
+      const label = style.content.match(/^"(.*?)"/)?.[1] ?? part.placeholder;
       // A quantile's label stands above its bar, and so on the ground of all the bars.
       const holder = part.dataset.quantile ? part.parentElement : part;
-      if (label) judge(label, holder, color, start, [backgroundColor]);
+      if (label) judge(label, holder, style.color, start, [style.backgroundColor]);
     }
 
     for (const { label, colour, grounds } of part.texts?.values() ?? [])

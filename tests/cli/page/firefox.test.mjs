@@ -1,7 +1,7 @@
 // The main paths in Firefox. With PAGE_BROWSER=firefox-esr, the other files run there too.
 import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { box, chosen, click, control, names, openTab, page, pageTest, press } from "./reader.mjs";
-import { reload, row, tab, text, texts, travel } from "./reader.mjs";
+import { doubleClick, reload, row, tab, text, texts, travel } from "./reader.mjs";
 
 const widthOf = async (name) => (await box(name).boundingBox()).width;
 
@@ -40,6 +40,16 @@ pageTest(
     equal(await widthOf("solve"), await widthOf("main"));
   },
 );
+
+pageTest("a double click zooms and folds", "all", async () => {
+  await doubleClick(box("solve"));
+  equal(await widthOf("solve"), await widthOf("all"));
+  await doubleClick(row("main"));
+  equal(await names(), "main|hung");
+  await openTab("Timeline");
+  await doubleClick(page.locator("canvas"), { position: { x: 400, y: 270 } });
+  equal(await text(".status"), "0.6 ms to 17.1 ms");
+});
 
 pageTest("the page of a comparison works", "diff", async () => {
   match(await text("#outcome"), /the most time was added in solve/);

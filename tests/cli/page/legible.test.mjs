@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { VIEWPORT } from "./browser.mjs";
 import { findFaintTexts, watchCanvasTexts } from "./contrast.mjs";
 import { box, click, control, follow, openTab, page, pageTest } from "./reader.mjs";
-import { resize, row, search } from "./reader.mjs";
+import { resize, row, search, doubleClick } from "./reader.mjs";
 
 const tabTitles = () =>
   page.getByRole("tab").evaluateAll((tabs) => tabs.map((tab) => tab.firstChild.textContent));
@@ -75,7 +75,7 @@ pageTest("badges, matches and faded boxes have contrast", "all", async () => {
   await click(row("hung"));
   await assertContrast("a chosen row with a badge");
   await search("so");
-  await click(box("solve"), { clickCount: 2 });
+  await doubleClick(box("solve"));
   await assertContrast("a search in a zoomed graph");
   await page.evaluate(() => (document.querySelector("h1").style.opacity = 0.5));
   equal((await page.evaluate(findFaintTexts)).faint.length, 1, "the check finds faint text");

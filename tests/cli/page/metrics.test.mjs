@@ -1,7 +1,8 @@
 // Any metric or counter drives the page.
 import { deepEqual, equal, match } from "node:assert/strict";
 import { cellsOf, chosenRow, click, control, fact, goBy, openTab } from "./reader.mjs";
-import { page, pageTest, row, table, text, textView, texts, visitEveryTab } from "./reader.mjs";
+import { page, pageTest, row, table, text, textView, texts } from "./reader.mjs";
+import { expectSoundTabs, inBothWidths } from "./reader.mjs";
 
 const MARKUP = "</script><img src=x>";
 const choices = () => page.locator("#metric option").allTextContents();
@@ -16,10 +17,12 @@ async function widthsOf(...names) {
 pageTest("the choices are the profile's metrics and counters", "figures", async () => {
   const fixed = ["host time", "calls", "joules", "bytes allocated"];
   deepEqual(await choices(), [...fixed, MARKUP, "counter:calls", "items", "credit"]);
-  for (const label of await choices()) {
-    await goBy(label);
-    await visitEveryTab();
-  }
+  await inBothWidths(async () => {
+    for (const label of await choices()) {
+      await goBy(label);
+      await expectSoundTabs();
+    }
+  });
 });
 
 for (const metric of ["joules", "items"])

@@ -3,7 +3,7 @@ import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { VIEWPORT, drawn } from "./browser.mjs";
 import { box, chosen, chosenRow, click, control, fact, goBy, names, page } from "./reader.mjs";
-import { pageTest, press, row, table, text, texts } from "./reader.mjs";
+import { pageTest, press, row, table, text, texts, doubleClick } from "./reader.mjs";
 
 const cellsIn = (name) => text(`table[aria-label="${name}"] td`);
 
@@ -71,7 +71,7 @@ pageTest("the flame graph has one scale, and zooms", "all", async () => {
   // The 15.74 ms of spans and 7 ms of added time overlap main's 23.74 ms, and have no box.
   deepEqual([await ms("all"), await ms("main"), await ms("hung")], ["25.7", "23.7", "2.0"]);
   equal(await box("request").count(), 0);
-  await click(box("solve"), { clickCount: 2 });
+  await doubleClick(box("solve"));
   equal(await width("solve"), await width("all"));
   match(await chosenRow(), /^solve\|17.7 ms/);
   await press("Escape", "ArrowUp", "ArrowDown", "ArrowRight", "Enter");

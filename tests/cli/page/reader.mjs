@@ -1,9 +1,9 @@
 // Uses the pages that a test_*.py has left in the current folder, as a reader would.
-import { deepEqual, equal } from "node:assert/strict";
+import { deepEqual } from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { VIEWPORT, drawn, launch } from "./browser.mjs";
+import { VIEWPORT, drawn, isFirefox, launch } from "./browser.mjs";
 
 const browser = await launch();
 export const page = await browser.newPage({ viewport: VIEWPORT });
@@ -39,8 +39,57 @@ export const box = (name) => page.locator(`.box[aria-label^="${name},"]:visible`
 export const tab = () => text("[role=tab][aria-selected=true]");
 export const control = (name, role = "button") => page.getByRole(role, { name });
 
-export async function click(locator, options) {
-  await locator.click(options);
+/** Runs in the page. Brings the only match into sight, and gives a point at which it is on top. */
+function pointOn(matches, position) {
+  if (matches.length !== 1) throw new Error(`${matches.length} elements match`);
+  const [target] = matches;
+  if (target.closest(":disabled, [aria-disabled=true]")) throw new Error("it is disabled");
+  for (const place of [null, "nearest", "center"]) {
+    if (place) target.scrollIntoView({ block: place, inline: place });
+    const [box] = target.getClientRects();
+    const { x, y } = position ?? { x: box.width / 2, y: box.height / 2 };
+    const point = { x: Math.round(box.x + x), y: Math.round(box.y + y) };
+    if (target.contains(document.elementFromPoint(point.x, point.y)))
+      return { ...point, hasScrolled: Boolean(place) };
+  }
+  throw new Error("it is covered");
+}
+
+/** Playwright's own way to an element waits for frames, though the page is drawn by then. */
+async function reach(locator, position) {
+  const point = await locator.evaluateAll(pointOn, position);
+  if (!point.hasScrolled) return point;
+  await drawn(page);
+  return locator.evaluateAll(pointOn, position);
+}
+
+export async function click(locator, { position } = {}) {
+  const { x, y } = await reach(locator, position);
+  await page.mouse.click(x, y);
+  await drawn(page);
+}
+
+/** Firefox counts only the clicks within one command, and Playwright sends it one for each press. */
+function doubleClickInFirefox(x, y) {
+  const session = page._connection.toImpl(page).delegate._session;
+  const press = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
+  const actions = [{ type: "pointerMove", x, y }, ...press, ...press];
+  return session.send("input.performActions", {
+    context: session.sessionId,
+    actions: [{ type: "pointer", id: "pw_mouse", actions }],
+  });
+}
+
+export async function doubleClick(locator, { position } = {}) {
+  const { x, y } = await reach(locator, position);
+  if (isFirefox) {
+    await page.evaluate(() => addEventListener("mouseup", (e) => (window.clicks = e.detail), true));
+    // On a busy machine, the second click may come too late to count.
+    for (let tries = 0; tries < 20; tries++) {
+      await doubleClickInFirefox(x, y);
+      if (await page.evaluate(() => window.clicks === 2)) break;
+    }
+  } else await page.mouse.dblclick(x, y);
   await drawn(page);
 }
 
@@ -54,7 +103,7 @@ export async function goBy(label) {
   await drawn(page);
 }
 
-export const openTab = (name) => click(control(name, "tab"));
+export const openTab = (name) => click(page.locator("[role=tab]", { hasText: name }));
 
 /** The rows of a plain table, by its first heading. */
 export const table = (name) => cellsOf(`table[aria-label="${name}"] tbody tr`);
@@ -76,9 +125,12 @@ export function textView(name) {
 
 /** What is in sight does not outgrow the window, show a broken figure or make markup. */
 export async function expectSoundView() {
-  equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width);
-  equal((await page.locator("main").innerHTML()).match(/NaN|undefined|Infinity/), null);
-  equal(await page.locator("img").count(), 0);
+  const found = await page.evaluate(() => ({
+    width: document.documentElement.scrollWidth,
+    broken: document.querySelector("main").innerHTML.match(/NaN|undefined|Infinity/),
+    images: document.querySelectorAll("img").length,
+  }));
+  deepEqual(found, { width: page.viewportSize().width, broken: null, images: 0 });
 }
 
 export async function inBothWidths(check) {
@@ -88,14 +140,15 @@ export async function inBothWidths(check) {
   await check();
 }
 
-export function visitEveryTab() {
-  return inBothWidths(async () => {
-    for (const handle of await page.getByRole("tab").all()) {
-      await click(handle);
-      await expectSoundView();
-    }
-  });
+export async function expectSoundTabs() {
+  const handles = page.locator("[role=tab]");
+  for (let i = 0, count = (await handles.allTextContents()).length; i < count; i++) {
+    await click(handles.nth(i));
+    await expectSoundView();
+  }
 }
+
+export const visitEveryTab = () => inBothWidths(expectSoundTabs);
 
 /** Playwright does not hear of a step within one document from Firefox. */
 export async function travel(by) {

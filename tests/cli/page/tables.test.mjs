@@ -3,7 +3,7 @@ import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { VIEWPORT, drawn } from "./browser.mjs";
 import { box, cellsOf, chosenRow, click, control, fact, follow, goBy, names } from "./reader.mjs";
 import { openTab, page, pageTest, press, resize, row, search, text } from "./reader.mjs";
-import { texts } from "./reader.mjs";
+import { chosen, doubleClick, reload, texts, travel } from "./reader.mjs";
 
 const headings = () => texts(".head button");
 const sortBy = (title) => click(page.locator(`.head button:text-is("${title}"):visible`));
@@ -67,7 +67,7 @@ pageTest("a share is the same everywhere, by each metric and when zoomed", "all"
     ["calls", "73.9%", "23"],
   ]) {
     await goBy(metric);
-    await click(box("solve"), { clickCount: 2 });
+    await doubleClick(box("solve"));
     const basis = `100% is ${whole}, by ${metric}`;
     match(await text(".toolbar > span"), new RegExp(`^Zoomed to ${share}. ${basis}:`));
     deepEqual([(await chosenRow()).split("|")[2], await fact("share")], [share, share]);
@@ -109,7 +109,7 @@ pageTest("the sort and the zoom are in the address", "all", async () => {
   const opening = await view();
   await sortBy("self");
   await sortBy("self");
-  await click(box("solve"), { clickCount: 2 });
+  await doubleClick(box("solve"));
   const changed = await view();
   changed.forEach((part, i) => notEqual(part, opening[i]));
   await page.waitForFunction(() => /zoom/.test(location.hash) && /-self/.test(location.hash));
