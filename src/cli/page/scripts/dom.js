@@ -193,11 +193,21 @@ export function scrollToShow(scroller, top, bottom) {
  * Calls `draw` when a view that holds only what is in sight has scrolled or changed size.
  * @param {HTMLElement} scroller
  * @param {() => void} draw
+ * @param {() => string} [drawnViewport] The viewportOf() its last drawing, which is then not repeated.
  */
-export function onViewport(scroller, draw) {
-  scroller.addEventListener("scroll", draw);
+export function onViewport(scroller, draw, drawnViewport) {
+  function redraw() {
+    if (!drawnViewport || (scroller.clientWidth > 0 && viewportOf(scroller) !== drawnViewport()))
+      draw();
+  }
+  scroller.addEventListener("scroll", redraw);
   // In the next frame, because drawing may itself change the size by adding a scroll bar.
-  new ResizeObserver(() => requestAnimationFrame(draw)).observe(scroller);
+  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(scroller);
+}
+
+/** @param {HTMLElement} scroller */
+export function viewportOf({ clientWidth, clientHeight, scrollLeft, scrollTop }) {
+  return [clientWidth, clientHeight, scrollLeft, scrollTop].join();
 }
 
 /**

@@ -1,7 +1,7 @@
 // The flame graph, with callers on top. Only the boxes in sight are in the document.
 import { pathOf } from "./data.js";
 import { addTooltip, button, element, indexAt, onKeys, onViewport } from "./dom.js";
-import { scrollToShow, textWidth, toolbar } from "./dom.js";
+import { scrollToShow, textWidth, toolbar, viewportOf } from "./dom.js";
 import { layOutFlame } from "./flame-layout.js";
 import { metricLook } from "./flame-look.js";
 import { shortName } from "./format.js";
@@ -28,6 +28,7 @@ export class Flame {
   /** @type {Uint8Array | null} During a search: by id, whether it or one under it matches. */
   #holdsMatch = null;
   #isShown = false;
+  #drawnViewport = "";
   #colours = element("div", { class: "colours" });
   #boxes = element("div", { class: "boxes" });
   #legend = element("span");
@@ -58,7 +59,11 @@ export class Flame {
     introduceNames(() => scopes.map(({ name }) => name));
     this.element.tabIndex = 0;
     this.element.append(this.#boxes);
-    onViewport(this.element, () => this.#draw());
+    onViewport(
+      this.element,
+      () => this.#draw(),
+      () => this.#drawnViewport,
+    );
     this.#boxes.addEventListener("click", (event) => {
       const scope = this.#scopes[indexAt(event)];
       if (scope?.parent) this.#choose(scope);
@@ -146,9 +151,9 @@ export class Flame {
 
   #draw() {
     const { widths, lefts, childrenOf } = this.#layout;
-    const { scrollTop, clientHeight } = this.element;
-    const zoomed = this.#zoomed;
+    const [{ scrollTop, clientHeight }, zoomed] = [this.element, this.#zoomed];
     const scale = this.#boxes.clientWidth / widths[zoomed.id];
+    this.#drawnViewport = viewportOf(this.element);
     if (scale === 0) return;
     if (zoomed.parent) childrenOf(zoomed.parent);
     const [top, bottom] = [scrollTop / FLAME.row - 2, (scrollTop + clientHeight) / FLAME.row + 1];

@@ -1,5 +1,5 @@
 // A sortable, searchable table of a tree or a list. Only the rows in sight are in the document.
-import { button, element, indexAt, onKeys, onViewport, scrollToShow } from "./dom.js";
+import { button, element, indexAt, onKeys, onViewport, scrollToShow, viewportOf } from "./dom.js";
 import { shortName } from "./format.js";
 import { introduceNames } from "./names.js";
 import { Outline } from "./outline.js";
@@ -55,6 +55,7 @@ export class Table {
   #matches = [];
   /** How wide the names would like to be. */
   #wantedWidth = 0;
+  #drawnViewport = "";
   #key;
   #spec;
   #outline;
@@ -72,7 +73,11 @@ export class Table {
     const attributes = { role: "treegrid", "aria-label": spec.heading, "data-main": "" };
     this.element = element("div", { class: "table", tabindex: 0, ...attributes });
     this.element.append(this.#head, this.#body);
-    onViewport(this.element, () => this.#draw());
+    onViewport(
+      this.element,
+      () => this.#draw(),
+      () => this.#drawnViewport,
+    );
     this.#body.addEventListener("click", (event) => this.#click(event));
     this.#bindKeys();
     offerMatches(this.element, {
@@ -226,6 +231,7 @@ export class Table {
 
   #draw() {
     const { clientWidth, clientHeight, scrollTop, scrollLeft } = this.element;
+    this.#drawnViewport = viewportOf(this.element);
     if (clientWidth === 0) return;
     const columns = this.#columns;
     const leastWidth = Math.min(clientWidth / 2, Math.max(TABLE.leastName, this.#wantedWidth));
