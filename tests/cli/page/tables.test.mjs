@@ -102,6 +102,7 @@ pageTest("a table keeps its place while another tab shows", "specks", async () =
   await openTab("Callers");
   await openTab("Scopes");
   deepEqual([await names(), await chosenRow()], before);
+  match(page.url(), /fold-scope=\w+\.e0-2505(&|$)/);
 });
 
 pageTest("the sort and the zoom are in the address", "all", async () => {
@@ -125,6 +126,24 @@ pageTest("the sort and the zoom are in the address", "all", async () => {
   equal((await other.locator(".rows .name").allTextContents()).join("|"), changed[0]);
   equal((await other.locator(".box span").allTextContents()).join("|"), changed[1]);
   await other.close();
+});
+
+pageTest("so are the rows that were expanded and collapsed", "all", async () => {
+  const opening = await names();
+  await doubleClick(row("gemm"));
+  await click(row("hung"));
+  equal(await names(), opening.replace("|tile", ""));
+  const link = new URL(page.url()).hash;
+  await click(row("copy"));
+  await click(control("Collapse all"));
+  await reload();
+  deepEqual([await names(), await chosen()], ["main|hung", "copy"]);
+  await travel(-1);
+  equal(await names(), opening.replace("|tile", ""));
+  await follow(link.replace(/(fold-scope=)\w+/, "$1other"));
+  equal(await names(), opening);
+  await follow(`${link}.e99-1.c7-99999999999999999999.h-1`);
+  equal(await names(), opening.replace("|tile", ""));
 });
 
 pageTest("packed figures come out exact", "amounts", async () => {

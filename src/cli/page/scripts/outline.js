@@ -26,10 +26,13 @@ export class Outline {
    */
   #found = null;
   #openLevels = 0;
+  /** @type {{items: Item[], mark: string} | undefined} */
+  #census;
 
   /** @param {Item[]} roots */
-  constructor(roots) {
+  constructor(roots, isFolded = false) {
     this.roots = roots;
+    if (isFolded) return;
     for (let level = roots, rows = roots.length; level.length > 0; this.#openLevels++) {
       for (const item of level) rows += item.children?.length ?? 0;
       if (rows > MOST_ROWS_AT_FIRST) break;
@@ -63,6 +66,53 @@ export class Outline {
   /** @param {Item} item */
   expandAncestors(item) {
     for (let above = item.parent; above; above = above.parent) this.expand(above, true);
+  }
+
+  /** All items, each before those under it, and a mark that tells this tree from another. */
+  #takeCensus() {
+    /** @type {Item[]} */
+    const items = [];
+    let hash = 0;
+    /** @param {Item} item */
+    const visit = (item) => {
+      items.push(item);
+      hash = (31 * hash + item.name.length + 7 * (item.children?.length ?? 0)) % 1679609;
+      item.children?.forEach(visit);
+    };
+    this.roots.forEach(visit);
+    return { items, mark: hash.toString(36) };
+  }
+
+  /**
+   * What has been expanded and collapsed, such as "1x9z.e0-40.c41.h45": the tree's mark, runs of
+   * items by their numbers, and a chosen item that is hidden.
+   * @param {Item | null} hidden
+   */
+  writeFolds(hidden) {
+    const { items, mark } = (this.#census ??= this.#takeCensus());
+    const parts = [mark];
+    for (let first = 0, end = 1; first < items.length; first = end++) {
+      const expanded = this.#expanded.get(items[first]);
+      while (end < items.length && this.#expanded.get(items[end]) === expanded) end++;
+      if (expanded !== undefined)
+        parts.push(`${expanded ? "e" : "c"}${first}${end > first + 1 ? `-${end - 1}` : ""}`);
+    }
+    return [...parts, ...(hidden ? [`h${items.indexOf(hidden)}`] : [])].join(".");
+  }
+
+  /**
+   * Takes any text, and gives the hidden item. Another tree's text leaves the rows as at first.
+   * @param {string} text
+   */
+  readFolds(text) {
+    this.#expanded.clear();
+    if (!text) return undefined;
+    const { items, mark } = (this.#census ??= this.#takeCensus());
+    if (!text.startsWith(`${mark}.`)) return undefined;
+    for (const [, kind, first, last = first] of text.matchAll(/\.([ec])(\d+)(?:-(\d+))?/g))
+      for (const item of items.slice(Number(first), Number(last) + 1))
+        this.#expanded.set(item, kind === "e");
+    return items[Number(text.match(/\.h(\d+)/)?.[1])];
   }
 
   list() {

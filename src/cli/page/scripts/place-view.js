@@ -127,6 +127,7 @@ function placeView(whole, metrics, isByScope, focus) {
     roots,
     columns: () => /** @type {import("./columns.js").Column<Place>[]} */ ([lead, share, ...others]),
     sortBy: lead,
+    isFolded: true,
     badges: (place) => [...badges(place), contextOf(place)],
     choose(place) {
       remember(`${key}.row`, place.key);
@@ -134,7 +135,6 @@ function placeView(whole, metrics, isByScope, focus) {
       else update({});
     },
   });
-  if (isByScope) table.expandAll(false);
   const details = element("aside", { class: "own below", "aria-label": "Details", tabindex: 0 });
   /** The row that was chosen here, unless another scope has been chosen since. */
   function chosenPlace() {

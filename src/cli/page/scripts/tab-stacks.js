@@ -132,12 +132,12 @@ function callTreeView(metric, from, focus) {
     roots: items[0].children,
     columns: () => (from === "top" ? [total, share, self] : [{ ...total, title: "self" }, share]),
     sortBy: share,
+    isFolded: from === "bottom",
     badges: ({ id }) => (badges[id] ??= branchBadges(tree, metric, id)),
     choose,
   });
   /** @type {Node[][]} */
   const badges = [];
-  if (from === "bottom") table.expandAll(false);
   const expand = button("Expand all", () => table.expandAll(true));
   const collapse = button("Collapse all", () => table.expandAll(false));
   const bar = toolbar("Tree", table.status, expand, collapse);

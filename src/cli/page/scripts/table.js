@@ -18,6 +18,7 @@ import { TABLE, fitNames, widthInSight, widthOfColumns } from "./table-widths.js
  * @property {Item[]} roots
  * @property {() => Column<Item>[]} columns Those that do not fit scroll under the names.
  * @property {Heading} [sortBy]
+ * @property {boolean} [isFolded] It starts with only its roots in sight.
  * @property {(item: Item) => Node[]} [badges]
  * @property {(item: Item) => void} [choose]
  */
@@ -56,7 +57,13 @@ export class Table {
   /** How wide the names would like to be. */
   #wantedWidth = 0;
   #drawnViewport = "";
-  #key;
+  #isOpened = false;
+  /** As they were last remembered or recalled. */
+  #folds = "";
+  /** @type {Item | undefined} The recalled folds hide it, though it was chosen. */
+  #foldedAway;
+  #sortKey;
+  #foldKey;
   #spec;
   #outline;
   #columns;
@@ -65,10 +72,13 @@ export class Table {
   /** @param {TableSpec<Item>} spec */
   constructor(spec) {
     this.#spec = spec;
-    this.#outline = new Outline(spec.roots);
+    this.#outline = new Outline(spec.roots, spec.isFolded);
     this.#columns = spec.columns();
     this.#sortBy = spec.sortBy;
-    this.#key = `${state.tab.toLowerCase()}.sort-${spec.heading.split(/\W/)[0]}`;
+    const [view, subject] = [state.tab.toLowerCase(), spec.heading.split(/\W/)[0]];
+    this.#sortKey = `${view}.sort-${subject}`;
+    this.#foldKey = `${view}.fold-${subject}`;
+    this.#recallFolds();
     introduceNames(() => namesUnder(spec.roots));
     const attributes = { role: "treegrid", "aria-label": spec.heading, "data-main": "" };
     this.element = element("div", { class: "table", tabindex: 0, ...attributes });
@@ -93,19 +103,38 @@ export class Table {
    * @param {Item | null} chosen
    */
   update(changes, chosen = this.#current) {
-    const isResorted = changes.recalled && recall(this.#key) !== this.#sortText();
-    const stale = "query" in changes || "metric" in changes || isResorted;
-    if (!stale && chosen === this.#current) return;
-    this.#current = chosen;
-    if (stale) this.#refresh();
-    this.#findCurrent();
-    this.#showCurrent();
+    const isResorted = changes.recalled && recall(this.#sortKey) !== this.#sortText();
+    const isRefolded = changes.recalled && recall(this.#foldKey) !== this.#folds;
+    if (isRefolded) this.#recallFolds();
+    const stale = "query" in changes || "metric" in changes || isResorted || isRefolded;
+    if (stale || chosen !== this.#current) {
+      this.#current = chosen;
+      if (stale) this.#refresh();
+      // What the opening or a link unfolds, a reload unfolds again.
+      if (this.#findCurrent(chosen !== this.#foldedAway) && this.#isOpened && !changes.recalled)
+        this.#rememberFolds();
+      this.#showCurrent();
+    }
+    [this.#isOpened, this.#foldedAway] = [true, undefined];
   }
 
   /** @param {boolean} expanded */
   expandAll(expanded) {
     for (const item of this.#spec.roots) this.#outline.expand(item, expanded, true);
     this.#list();
+    this.#rememberFolds();
+  }
+
+  #recallFolds() {
+    this.#folds = recall(this.#foldKey);
+    this.#foldedAway = this.#outline.readFolds(this.#folds);
+  }
+
+  /** What is folded during a search ends with it, and is not remembered. */
+  #rememberFolds() {
+    if (state.query) return;
+    this.#folds = this.#outline.writeFolds(this.#place < 0 ? this.#current : null);
+    remember(this.#foldKey, this.#folds);
   }
 
   #refresh() {
@@ -156,7 +185,7 @@ export class Table {
     const again = isSameHeading(heading, this.#sortBy);
     this.#sortBy = again && this.#reversed ? undefined : heading;
     this.#reversed = again && !this.#reversed;
-    remember(this.#key, this.#sortText());
+    remember(this.#sortKey, this.#sortText());
     this.#sort();
   }
 
@@ -170,7 +199,7 @@ export class Table {
 
   /** A column that the table lacks, as it may with another metric, leaves the usual order. */
   #recallSort() {
-    const text = recall(this.#key);
+    const text = recall(this.#sortKey);
     const found = [{ title: this.#spec.heading }, ...this.#columns].find((heading) =>
       [headingText(heading), `-${headingText(heading)}`].includes(text),
     );
@@ -199,20 +228,21 @@ export class Table {
     this.status.textContent = state.query && lines.length === 0 ? "No name matches." : "";
   }
 
-  /** Lists the rows anew only if the current one is folded away, since that sorts them all. */
-  #findCurrent() {
+  /** True if it had to unfold the row. Only then are the rows listed anew, which sorts them all. */
+  #findCurrent(mayUnfold = true) {
     const current = this.#current;
     this.#place = this.#outline.lines.findIndex(({ item }) => item === current);
-    if (this.#place >= 0 || !current?.parent) return;
+    if (this.#place >= 0 || !current?.parent || !mayUnfold) return false;
     this.#outline.expandAncestors(current);
     this.#list();
+    return true;
   }
 
   /** @param {Item | undefined} item */
   #goTo(item) {
     if (!item) return;
     this.#current = item;
-    this.#findCurrent();
+    if (this.#findCurrent()) this.#rememberFolds();
     this.#moveTo(this.#place);
   }
 
@@ -330,8 +360,10 @@ export class Table {
 
   /** @param {boolean} expanded */
   #expand(expanded, recursively = false) {
-    if (this.#current) this.#outline.expand(this.#current, expanded, recursively);
+    if (!this.#current?.children?.length) return;
+    this.#outline.expand(this.#current, expanded, recursively);
     this.#list();
+    this.#rememberFolds();
   }
 
   /** @param {MouseEvent} event */
