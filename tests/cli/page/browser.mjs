@@ -24,22 +24,22 @@ export function launch() {
   return chromium.launch({ executablePath: pathOf("chromium-headless-shell") });
 }
 
-/** Waits for a frame that neither changes the document nor asks for another. */
-export function drawn(page) {
-  return page.evaluate(async () => {
-    const request = window.requestAnimationFrame;
-    let isBusy = true;
-    const observer = new MutationObserver(() => (isBusy = true));
-    observer.observe(document, { subtree: true, childList: true, attributes: true });
-    window.requestAnimationFrame = (draw) => {
-      isBusy = true;
-      return request(draw);
-    };
-    while (isBusy) {
-      isBusy = false;
-      await new Promise((done) => request(() => setTimeout(done)));
-    }
-    window.requestAnimationFrame = request;
-    observer.disconnect();
-  });
+/** Runs in the page. Waits for a frame that neither changes the document nor asks for another. */
+export async function quietFrame() {
+  const request = window.requestAnimationFrame;
+  let isBusy = true;
+  const observer = new MutationObserver(() => (isBusy = true));
+  observer.observe(document, { subtree: true, childList: true, attributes: true });
+  window.requestAnimationFrame = (draw) => {
+    isBusy = true;
+    return request(draw);
+  };
+  while (isBusy) {
+    isBusy = false;
+    await new Promise((done) => request(() => setTimeout(done)));
+  }
+  window.requestAnimationFrame = request;
+  observer.disconnect();
 }
+
+export const drawn = (page) => page.evaluate(quietFrame);

@@ -23,27 +23,18 @@ export function watchCanvasTexts() {
  * its styles, and of watched canvases since the last call. Behind a gradient, each colour counts.
  */
 export function findFaintTexts() {
-  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const rgba = remembering((colour) => {
-    canvas.clearRect(0, 0, 1, 1);
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
     canvas.fillStyle = colour;
     canvas.fillRect(0, 0, 1, 1);
     return [...canvas.getImageData(0, 0, 1, 1).data].map((each) => each / 255);
   });
-  function remembering(compute) {
-    const results = new Map();
+  function remembering(compute, results = new Map()) {
     return (key) => results.get(key) ?? results.set(key, compute(key)).get(key);
   }
   const opacityOf = remembering((part) =>
     part ? getComputedStyle(part).opacity * opacityOf(part.parentElement) : 1,
   );
-  const paintOf = remembering((part) => {
-    const { backgroundColor, backgroundImage, fill } = getComputedStyle(part);
-    return {
-      colour: part instanceof SVGRectElement && fill !== "none" ? fill : backgroundColor,
-      stops: backgroundImage.match(/(rgba?|oklch|oklab|color)\([^()]*\)/g) ?? [],
-    };
-  });
   function over(below, colour, part) {
     const [channels, alpha] = [rgba(colour), rgba(colour)[3] * opacityOf(part)];
     return below.map((each, i) => alpha * channels[i] + (1 - alpha) * each);
@@ -55,7 +46,9 @@ export function findFaintTexts() {
   function groundsOf(stack) {
     let grounds = [[1, 1, 1]];
     for (const part of stack.reverse()) {
-      const { colour, stops } = paintOf(part);
+      const { backgroundColor, backgroundImage, fill } = getComputedStyle(part);
+      const colour = part instanceof SVGRectElement && fill !== "none" ? fill : backgroundColor;
+      const stops = backgroundImage.match(/(rgba?|oklch|oklab|color)\([^()]*\)/g) ?? [];
       grounds = grounds
         .map((ground) => over(ground, colour, part))
         .flatMap((ground) => [ground, ...stops.map((stop) => over(ground, stop, part))]);

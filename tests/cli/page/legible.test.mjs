@@ -1,7 +1,6 @@
 // Every tab can be read: its text has contrast, and its columns can be reached.
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { test } from "node:test";
-import { VIEWPORT } from "./browser.mjs";
 import { findFaintTexts, watchCanvasTexts } from "./contrast.mjs";
 import { box, click, control, follow, openTab, page, pageTest } from "./reader.mjs";
 import { resize, row, search, doubleClick } from "./reader.mjs";
@@ -60,7 +59,6 @@ for (const name of ["full", "stacks", "wrapped"])
       for (const view of await page.locator(".table:visible").all())
         deepEqual(await view.evaluate(findLostColumns), [], title);
     }
-    await resize(VIEWPORT.width);
   });
 
 test("those were all the tabs", () => {

@@ -1,9 +1,8 @@
 // The tabs of scopes, kernels, steps and the timeline.
 import { deepEqual, equal, match, notEqual, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { VIEWPORT, drawn } from "./browser.mjs";
 import { box, chosen, chosenRow, click, control, fact, goBy, names, page } from "./reader.mjs";
-import { pageTest, press, row, table, text, texts, doubleClick } from "./reader.mjs";
+import { doubleClick, pageTest, press, resize, row, table, text, texts } from "./reader.mjs";
 
 const cellsIn = (name) => text(`table[aria-label="${name}"] td`);
 
@@ -175,13 +174,12 @@ pageTest("the Kernels tab sorts, searches and leads to the tree", "gpu", async (
 });
 
 pageTest("a narrow window scrolls to the last column, and keeps the names", "gpu", async () => {
-  await page.setViewportSize({ width: 400, height: 700 });
+  await resize(400, 700);
   await click(control("Kernels", "tab"));
   await click(control("work flop/s"));
   match(await names(), /^forward\|/);
   ok((await row("forward").boundingBox()).x >= 0);
   equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
-  await page.setViewportSize(VIEWPORT);
 });
 
 pageTest("kernels have device times only, and other streams lie apart", "gpu", async () => {
@@ -281,11 +279,9 @@ pageTest("one distrusted scope, in both themes and a narrow window", "one", asyn
   const light = await background();
   await press("Tab", "Tab", "Tab", "Enter");
   notEqual(await background(), light);
-  await page.setViewportSize({ width: 400, height: 700 });
-  await drawn(page);
+  await resize(400, 700);
   match(await chosenRow(), /^only\*\|100 ns\|100.0%\|/);
   equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
-  await page.setViewportSize(VIEWPORT);
 });
 
 pageTest("the largest figures claim no digits that were lost", "huge", async () => {

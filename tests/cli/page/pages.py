@@ -5,6 +5,7 @@ import pathlib
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import harness
 from command import CommandTest
@@ -19,27 +20,33 @@ def by_hand(nodes=(), **members):
     return {"format": "kprof", "version": 1, "nodes": list(nodes), **members}
 
 
-class PageTest(CommandTest):
+class Pages(CommandTest):
+    """Its make() leaves in `folder` what the `scripts` use."""
+    scripts = ""
+
     def save_view(self, name, profile, view, *flags):
         text = self.kprof("report", f"{profile}.json", "--view", view, *flags).stdout
         (self.folder / f"{name}.txt").write_text(text, encoding="utf-8")
 
-    def use_in_chromium(self, scripts, profiles, **variables):
-        """The scripts share one browser."""
-        for name in profiles.split():
+    def export(self, *profiles):
+        for name in " ".join(profiles).split():
             self.kprof("export", f"{name}.json", "-o", f"{name}.html")
-        imports = "".join(f'import "{(HERE / each).as_uri()}";' for each in scripts.split())
-        result = subprocess.run(["node", "--input-type=module", "-e", imports], cwd=self.folder,
-                                check=False, env={**os.environ, **variables})
-        self.assertEqual(result.returncode, 0)
-
-    def use_in_firefox(self, script, profiles):
-        self.use_in_chromium(script, profiles, PAGE_BROWSER="firefox-esr")
 
 
-def main(browser="chromium-headless-shell"):
+def main(subjects, browser):
+    """All share one browser, whose start and first pages take seconds. Arguments pick scripts."""
     if not (shutil.which("node") and shutil.which(browser)
             and (HERE.parents[1] / "node_modules/playwright-core").exists()):
         print(f"skipped: needs node, {browser}, and `npm ci` in tests/")
         sys.exit(harness.SKIPPED)
-    harness.main()
+    owners = {script: subject for subject in subjects for script in subject.scripts.split()}
+    scripts = sys.argv[1:] or list(owners)
+    with tempfile.TemporaryDirectory() as root:
+        for subject in {owners[script] for script in scripts}:
+            pages = subject()
+            pages.folder = pathlib.Path(root, subject.__name__)
+            pages.folder.mkdir()
+            pages.make()
+        paths = [f"{owners[script].__name__}/{script}" for script in scripts]
+        sys.exit(subprocess.call(["node", HERE / "run.mjs", *paths], cwd=root,
+                                 env={**os.environ, "PAGE_BROWSER": browser}))

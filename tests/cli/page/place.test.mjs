@@ -1,15 +1,15 @@
 // The reader's place: the URL, the ways to a slow call, the search, and what each tab opens on.
 import { deepEqual, equal, match, ok } from "node:assert/strict";
 import { pathToFileURL } from "node:url";
-import { VIEWPORT } from "./browser.mjs";
+import { VIEWPORT, drawn } from "./browser.mjs";
 import { chosen, click, control, fact, follow, goBy, openTab, page, pageTest } from "./reader.mjs";
-import { press, reload, row, tab, table, text, texts, travel } from "./reader.mjs";
+import { press, reload, resize, row, tab, table, text, texts, travel } from "./reader.mjs";
 
 const range = () => text(".toolbar:has(h2:text-is('Timeline')) .status");
 const call = () => text("footer [role=status]");
 const tally = () => text("#match-count");
 const way = (name) => page.locator(`.ways button:text-is("${name}")`);
-const steps = () => page.evaluate(() => navigation.entries().length);
+const stepAt = (place) => page.evaluate((i) => navigation.entries().at(i).key, place);
 
 /** All that the URL has to keep. */
 const view = () =>
@@ -44,7 +44,11 @@ pageTest("Back, Forward and a reload give the same views", "ring", async () => {
   for (const act of [
     () => click(row("flush")),
     () => goBy("calls"),
-    () => page.locator("#colour").selectOption({ label: "host time" }),
+    () =>
+      page
+        .locator("#colour")
+        .selectOption({ label: "host time" })
+        .then(() => drawn(page)),
     () => click(way("slowest call")),
     () => click(control("Show it on the timeline")),
     () => click(control("Zoom out")),
@@ -66,7 +70,7 @@ pageTest("Back, Forward and a reload give the same views", "ring", async () => {
 
 pageTest("a long run of keys is one step, and its end reaches the URL", "ring", async () => {
   await openTab("Timeline");
-  const before = await steps();
+  const before = await stepAt(-1);
   await page.locator(".timeline").evaluate(async (timeline) => {
     for (const key of "www" + "ad".repeat(150) + "w") {
       timeline.dispatchEvent(new KeyboardEvent("keydown", { key }));
@@ -77,7 +81,7 @@ pageTest("a long run of keys is one step, and its end reaches the URL", "ring", 
     const [from, to] = location.hash.match(/time=(\d+)\.\.(\d+)/).slice(1);
     return to - from < 10e6;
   });
-  equal(await steps(), before + 1);
+  equal(await stepAt(-2), before);
 });
 
 pageTest("a stale or mangled link gives a sensible view", "ring", async () => {
@@ -180,7 +184,7 @@ pageTest("Down keeps the time, and other tabs keep the scope", "needles", async 
 });
 
 pageTest("every open thread can be reached, by its whole id", "threads", async () => {
-  await page.setViewportSize({ width: 600, height: 800 });
+  await resize(600);
   await page.evaluate(() => {
     const { fillText } = CanvasRenderingContext2D.prototype;
     globalThis.written = new Set();
@@ -204,7 +208,6 @@ pageTest("every open thread can be reached, by its whole id", "threads", async (
   equal((await table("Still open")).length, 250);
   await page.locator("#search").fill("4194249");
   deepEqual(await table("Still open"), [["wait ", "io-worker-pool 4194249", "1.00 ms"]]);
-  await page.setViewportSize(VIEWPORT);
 });
 
 pageTest("a crash is in the heading, and each tab has its own warnings", "warned", async () => {
@@ -288,8 +291,7 @@ pageTest("a straggler leads to the ranks, and so does any scope", "wrapped", asy
 });
 
 pageTest("every tab's handle is in sight in a narrow window", "energy", async () => {
-  await page.setViewportSize({ width: 801, height: 800 });
+  await resize(801);
   equal(await page.locator("#tabs").evaluate((tabs) => tabs.scrollWidth - tabs.clientWidth), 0);
   ok((await page.locator("header").boundingBox()).height < 70);
-  await page.setViewportSize(VIEWPORT);
 });

@@ -1,4 +1,5 @@
 // Reads and uses the plot that is in sight.
+import { drawn } from "./browser.mjs";
 import { page, text } from "./reader.mjs";
 
 /** The plot's place for an instant, in a plot that shows `seconds` from 0. */
@@ -20,6 +21,7 @@ export async function dragOver(from, to, seconds) {
   await page.mouse.down();
   await page.mouse.move(...(await pointAt(to, seconds)));
   await page.mouse.up();
+  await drawn(page);
 }
 
 /** What the line of a plot's chart passes through at each instant, in ticks from 0; or null. */

@@ -1,31 +1,37 @@
-// Uses the pages that a test_*.py has left in the current folder, as a reader would.
+// Uses the pages that pages.py has left in the current folder, as a reader would.
 import { deepEqual } from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { VIEWPORT, drawn, isFirefox, launch } from "./browser.mjs";
+import { VIEWPORT, drawn, isFirefox, launch, quietFrame } from "./browser.mjs";
 
-const browser = await launch();
+export const browser = await launch();
 export const page = await browser.newPage({ viewport: VIEWPORT });
 page.setDefaultTimeout(120_000);
-after(() => browser.close());
+const devTools = isFirefox ? null : await page.context().newCDPSession(page);
 
 let [complaints, requests] = [[], []];
 page.on("console", (message) => complaints.push(message.text()));
 page.on("pageerror", (error) => complaints.push(error.stack));
 page.on("request", (request) => requests.push(request.url()));
 
+const started = [];
+export const testsDone = () => Promise.all(started);
+
 export function pageTest(title, name, body) {
-  test(title, async () => {
+  const run = test(title, async () => {
     const url = pathToFileURL(`${name}.html`).href;
     [complaints, requests] = [[], []];
     await page.setViewportSize(VIEWPORT);
     await page.goto(url);
+    // From 50 entries on, a new one pushes out another.
+    await devTools?.send("Page.resetNavigationHistory");
     await drawn(page);
     await body();
     const others = requests.filter((each) => each.split("#")[0] !== url);
     deepEqual({ complaints, others }, { complaints: [], others: [] });
   });
+  started.push(run);
 }
 
 export const texts = (selector) => page.locator(`${selector}:visible`).allTextContents();
@@ -46,9 +52,9 @@ function pointOn(matches, position) {
   if (target.closest(":disabled, [aria-disabled=true]")) throw new Error("it is disabled");
   for (const place of [null, "nearest", "center"]) {
     if (place) target.scrollIntoView({ block: place, inline: place });
-    const [box] = target.getClientRects();
-    const { x, y } = position ?? { x: box.width / 2, y: box.height / 2 };
-    const point = { x: Math.round(box.x + x), y: Math.round(box.y + y) };
+    const [edges] = target.getClientRects();
+    const { x, y } = position ?? { x: edges.width / 2, y: edges.height / 2 };
+    const point = { x: Math.round(edges.x + x), y: Math.round(edges.y + y) };
     if (target.contains(document.elementFromPoint(point.x, point.y)))
       return { ...point, hasScrolled: Boolean(place) };
   }
@@ -72,8 +78,8 @@ export async function click(locator, { position } = {}) {
 /** Firefox counts only the clicks within one command, and Playwright sends it one for each press. */
 function doubleClickInFirefox(x, y) {
   const session = page._connection.toImpl(page).delegate._session;
-  const press = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
-  const actions = [{ type: "pointerMove", x, y }, ...press, ...press];
+  const once = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
+  const actions = [{ type: "pointerMove", x, y }, ...once, ...once];
   return session.send("input.performActions", {
     context: session.sessionId,
     actions: [{ type: "pointer", id: "pw_mouse", actions }],
@@ -123,15 +129,17 @@ export function textView(name) {
   return lines.map((line) => line.trim().split(/ {2,}/));
 }
 
-/** What is in sight does not outgrow the window, show a broken figure or make markup. */
-export async function expectSoundView() {
-  const found = await page.evaluate(() => ({
-    width: document.documentElement.scrollWidth,
-    broken: document.querySelector("main").innerHTML.match(/NaN|undefined|Infinity/),
-    images: document.querySelectorAll("img").length,
-  }));
-  deepEqual(found, { width: page.viewportSize().width, broken: null, images: 0 });
+/** Runs in the page. What is in sight must not outgrow the window, break a figure or make markup. */
+function findFlaws() {
+  const { scrollWidth } = document.documentElement;
+  return [
+    scrollWidth !== innerWidth && `it is ${scrollWidth} px wide`,
+    document.querySelector("main").innerHTML.match(/NaN|undefined|Infinity/)?.[0],
+    document.querySelector("img") && "it has an image",
+  ].filter(Boolean);
 }
+
+export const expectSoundView = async () => deepEqual(await page.evaluate(findFlaws), []);
 
 export async function inBothWidths(check) {
   await resize(400, 700);
@@ -140,12 +148,23 @@ export async function inBothWidths(check) {
   await check();
 }
 
-export async function expectSoundTabs() {
-  const handles = page.locator("[role=tab]");
-  for (let i = 0, count = (await handles.allTextContents()).length; i < count; i++) {
-    await click(handles.nth(i));
-    await expectSoundView();
+/** Runs in the page, since the messages for a click cost as much as the drawing of a tab. */
+async function findFlawsOfTabs() {
+  const handles = document.querySelectorAll("[role=tab]");
+  const flaws = handles.length > 0 ? [] : ["there is no tab"];
+  for (const handle of handles) {
+    const { x, y } = pointOn([handle]);
+    document.elementFromPoint(x, y).click();
+    await quietFrame();
+    const found = handle.ariaSelected === "true" ? findFlaws() : ["it does not open"];
+    flaws.push(...found.map((flaw) => `${handle.textContent}: ${flaw}`));
   }
+  return flaws;
+}
+
+export async function expectSoundTabs() {
+  const helpers = [pointOn, quietFrame, findFlaws].join("\n");
+  deepEqual(await page.evaluate(`(() => { ${helpers}; return (${findFlawsOfTabs})(); })()`), []);
 }
 
 export const visitEveryTab = () => inBothWidths(expectSoundTabs);

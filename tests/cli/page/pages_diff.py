@@ -1,7 +1,7 @@
 """The comparisons for diff.test.mjs, each as a page and as text."""
 
 from command import MS, ODD_NAMES, US, count, on_device, scope, write
-from pages import FIXTURES, MARKUP, PageTest, by_hand, main
+from pages import FIXTURES, MARKUP, Pages, by_hand
 
 
 def solver(solve_ms, io_calls, only, drift=1.0):
@@ -21,7 +21,9 @@ def on_stacks(amounts, figures, nodes=()):
          **figures(amount)} for stack, amount in amounts.items()])
 
 
-class Diff(PageTest):
+class Diff(Pages):
+    scripts = "diff.test.mjs"
+
     def compare(self, name, *arguments, status=0):
         text = self.kprof("diff", *arguments, "--all", "-o", f"{name}.html", status=status).stdout
         (self.folder / f"{name}.txt").write_text(text, encoding="utf-8")
@@ -43,7 +45,7 @@ class Diff(PageTest):
         self.compare("heap", "heap-old.json", "heap-new.json", "--fail-above", "5%", status=1)
         self.compare("lines", "lines-old.json", "lines-new.json", "--metric", "sampled")
 
-    def test_pages(self):
+    def make(self):
         self.compare_times()
         self.compare_stacks()
         self.compare("items", "old.json", "new.json", "--metric", "items")
@@ -72,8 +74,3 @@ class Diff(PageTest):
             self.save(f"flat-{side}.json", by_hand(
                 [{"id": 1, "parent": 0, "name": "f", "count": 9, "total_ns": ms * MS}], flat=True))
         self.compare("flat", "flat-old.json", "flat-new.json")
-        self.use_in_chromium("diff.test.mjs", "")
-
-
-if __name__ == "__main__":
-    main()

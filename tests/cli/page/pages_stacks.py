@@ -1,7 +1,7 @@
 """The profiles for stacks.test.mjs."""
 
 from command import MS, SECOND, US, scope
-from pages import MARKUP, MIB, PageTest, by_hand, main
+from pages import MARKUP, MIB, Pages, by_hand
 
 
 def sampled_and_allocating():
@@ -50,8 +50,10 @@ def namesakes():
                            for folder in "ab"]})
 
 
-class Stacks(PageTest):
-    def test_callers_and_stacks(self):
+class Stacks(Pages):
+    scripts = "stacks.test.mjs"
+
+    def make(self):
         leaf = scope("leaf", 7 * US)
         self.record("calls.json", scope("main", leaf, scope("walk", MS, leaf, scope(
             "visit", 2 * MS, scope("walk", 3 * MS, leaf, scope("visit", scope("walk", 5 * MS)))))))
@@ -78,9 +80,4 @@ class Stacks(PageTest):
                     {"scope": 0, "frames": [7, 4], "samples": 150, "sampled_ns": 150 * MS},
                     {"scope": 0, "frames": [0, 5, 6], "heap_live_bytes": 9}]))
         self.save("namesakes.json", namesakes())
-        self.use_in_chromium("stacks.test.mjs",
-                             "namesakes calls deep sites textless unscoped long")
-
-
-if __name__ == "__main__":
-    main()
+        self.export("namesakes calls deep sites textless unscoped long")

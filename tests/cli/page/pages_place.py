@@ -4,7 +4,7 @@ import re
 import shutil
 
 from command import MS, US, begin, mark, on_device, scope, span_begin, span_end, thread
-from pages import FIXTURES, HERE, MARKUP, PageTest, by_hand, main
+from pages import FIXTURES, HERE, MARKUP, Pages, by_hand
 
 
 def requests():
@@ -59,7 +59,9 @@ def rounds(count):
             for _ in range(count)]
 
 
-class Place(PageTest):
+class Place(Pages):
+    scripts = "place.test.mjs why.test.mjs"
+
     def merge_timelines(self):
         """All processes start together. The first one's tracks are on top."""
         whole, untraced, full = (12, 1000), (12, 0), (40, 10)
@@ -78,7 +80,7 @@ class Place(PageTest):
             self.kprof("merge", "0.json", "1.json", "-o", f"{name}.json")
             self.kprof("export", f"{name}.json", "-o", f"{name}.html")
 
-    def test_place(self):
+    def make(self):
         self.record("ring.json", thread("quiet", scope("once", MS)), requests(), KPROF_TRACE="60")
         self.record("rings.json", rounds(40), begin("open"), MS, KPROF_TRACE="10")
         self.merge_timelines()
@@ -115,10 +117,5 @@ class Place(PageTest):
         for name, fixture in fixtures.items():
             shutil.copy(FIXTURES / f"version-{fixture}.json", self.folder / f"{name}.json")
         self.kprof("export", "lines.json", "-o", "lines-by-calls.html", "--metric", "calls")
-        self.use_in_chromium("place.test.mjs why.test.mjs", " ".join(
-            ["ring rings paused needles threads warned stopped kernels energy incomplete blocked",
-             "server", *fixtures]))
-
-
-if __name__ == "__main__":
-    main()
+        self.export("ring rings paused needles threads warned stopped kernels energy incomplete",
+                    "blocked server", *fixtures)

@@ -3,11 +3,13 @@
 import shutil
 
 from command import MS, US, on_device, scope
-from pages import FIXTURES, PageTest, main
+from pages import FIXTURES, Pages
 
 
-class Ranks(PageTest):
-    def test_ranks(self):
+class Ranks(Pages):
+    scripts = "ranks.test.mjs"
+
+    def make(self):
         for rank, ms in {0: 10, 1: 11, 2: 30, 5: 13}.items():
             self.record(f"rank{rank}.json", scope(
                 "step", scope("work", ms * MS, on_device("gemm", (9 - rank) * MS, 5 * US)),
@@ -18,8 +20,4 @@ class Ranks(PageTest):
         self.save_view("device", "job", "ranks", "--metric", "device")
         shutil.copy(FIXTURES / "version-2-wrapped.json", self.folder / "wrapped.json")
         self.save_view("wrapped", "wrapped", "tree")
-        self.use_in_chromium("ranks.test.mjs", "job wrapped")
-
-
-if __name__ == "__main__":
-    main()
+        self.export("job wrapped")

@@ -3,7 +3,7 @@
 import shutil
 
 from command import MS, everything, pool
-from pages import FIXTURES, MARKUP, MIB, PageTest, by_hand, main
+from pages import FIXTURES, MARKUP, MIB, Pages, by_hand
 
 SOLVER = "physics::discretisation::FiniteElementSolver<std::vector<{0}, std::allocator<{0}> >, 3>"
 ARGUMENTS = "(std::map<int, std::vector<double, std::allocator<double> > > const&, unsigned long)"
@@ -60,7 +60,9 @@ def amounts():
     return tree_of(*((0, f"s{i:02}", MS, {"count": value}) for i, value in enumerate(values)))
 
 
-class Tables(PageTest):
+class Tables(Pages):
+    scripts = "tables.test.mjs names.test.mjs legible.test.mjs metrics.test.mjs"
+
     def save_metrics(self):
         def node(number, parent, name, calls, ms, counters, **figures):
             return {"id": number, "parent": parent, "name": name, "count": calls,
@@ -78,7 +80,7 @@ class Tables(PageTest):
             node(i + 2, 1, f"s{i}", 1, 1, {f"c{i}": i + 1}) for i in range(3000))]))
         self.kprof("export", "counters.json", "-o", "counters.html", "--metric", "c2999")
 
-    def test_tables(self):
+    def make(self):
         self.save_metrics()
         self.save("instances.json", instances())
         self.record("all.json", everything(), KPROF_TRACE="1000")
@@ -89,10 +91,4 @@ class Tables(PageTest):
         self.save("names.json", long_names())
         self.save("specks.json", specks())
         self.save("amounts.json", amounts())
-        self.use_in_chromium(
-            "tables.test.mjs names.test.mjs legible.test.mjs metrics.test.mjs",
-            "all pool server wrapped stacks full names instances specks amounts figures")
-
-
-if __name__ == "__main__":
-    main()
+        self.export("all pool server wrapped stacks full names instances specks amounts figures")

@@ -5,7 +5,7 @@ import subprocess
 
 from command import MS, SECOND
 from harness import environment
-from pages import FIXTURES, LARGEST, MARKUP, MIB, PageTest, by_hand, main
+from pages import FIXTURES, LARGEST, MARKUP, MIB, Pages, by_hand
 
 
 def extreme(value):
@@ -44,7 +44,9 @@ def rank(number):
         "sites": [{"scope": 0, "allocations": 1, "bytes": size}], "heaps": [heap]})
 
 
-class Energy(PageTest):
+class Energy(Pages):
+    scripts = "energy.test.mjs"
+
     def record_sensors(self, path, *scenario, **options):
         subprocess.run([os.environ["SENSOR_PROGRAMS"], *scenario], cwd=self.folder, check=True,
                        env=environment(KPROF_SENSORS="gpu", KPROF_OUTPUT=path, **options),
@@ -57,7 +59,7 @@ class Energy(PageTest):
         self.kprof("merge", *(f"rank{number}.json" for number in range(count)), "-o", path)
         return self.load(path)
 
-    def test_energy(self):
+    def make(self):
         steps = self.record_sensors("steps.json", "steps")
         del steps["sensors"][0]["occurrences"][1:]
         self.save("late.json", steps)
@@ -77,10 +79,4 @@ class Energy(PageTest):
         start_us = server["unix_us"] - server["wall_ns"] // 1000
         sensors = [{**each, "origin_unix_us": start_us + 10**6} for each in rank(0)["sensors"]]
         self.save("server.json", {**server, "sensors": sensors})
-        self.use_in_chromium(
-            "energy.test.mjs",
-            "steps late gap zeros largest many traced older job older-job large server")
-
-
-if __name__ == "__main__":
-    main()
+        self.export("steps late gap zeros largest many traced older job older-job large server")

@@ -1,7 +1,7 @@
 """The profiles for page.test.mjs."""
 
 from command import MS, ODD_NAMES, US, begin, count, everything, mark, on_device, pool, scope, write
-from pages import LARGEST, PageTest, by_hand, main
+from pages import LARGEST, Pages, by_hand
 
 
 def training():
@@ -28,7 +28,9 @@ def add_kernel(profile, parent, name, calls, ns, counters=None, dropped=0):
                    "min_ns": histogram[0][0], "max_ns": histogram[2][0], "histogram": histogram}})
 
 
-class Scopes(PageTest):
+class Scopes(Pages):
+    scripts = "page.test.mjs"
+
     def record_device_work(self):
         self.record("sampled.json", training(), KPROF_ASYNC_SAMPLE="16")
         gpu = self.record("gpu.json", training())
@@ -45,7 +47,7 @@ class Scopes(PageTest):
         for name in "gpu", "sampled":
             self.save_view(name, name, "kernels")
 
-    def test_scopes(self):
+    def make(self):
         self.record("all.json", everything(), KPROF_TRACE="1000")
         self.record("pool.json", pool())
         self.record("empty.json", write("empty.json"))
@@ -63,9 +65,4 @@ class Scopes(PageTest):
         self.save("huge.json", one)
         self.record_device_work()
         self.kprof("export", "all.json", "-o", "device.html", "--metric", "device")
-        self.use_in_chromium("page.test.mjs",
-                             "all pool empty deep wide odd one huge gpu sampled bare")
-
-
-if __name__ == "__main__":
-    main()
+        self.export("all pool empty deep wide odd one huge gpu sampled bare")
