@@ -15,9 +15,11 @@
 /* From <linux/futex.h>, which musl's compiler does not see. */
 enum { WAIT_PRIVATE = 128, WAKE_PRIVATE = 129 };
 
+enum { MOST_ENDING = 4 };
+
 static struct own_threads {
     uint32_t created, begun, ended;
-    int ending_id; /* of the latest thread to end, which may not be gone yet; 0 for none */
+    int ending_ids[MOST_ENDING]; /* of the latest threads to end, which may not be gone; or 0 */
 } own_threads;
 
 static struct timespec timespec_of(int64_t ns) {
@@ -100,14 +102,15 @@ static int count_programs_threads(void) {
 
 /* The last thread runs the program's exit handlers, which signals must be able to reach. */
 void kpi_own_thread_end(void) {
-    if (count_programs_threads() == 0) {
+    bool is_last = count_programs_threads() == 0;
+    uint32_t place = kpi_fetch_add(&own_threads.ended, 1) % MOST_ENDING;
+    if (is_last) {
         sigset_t none;
         sigemptyset(&none);
         pthread_sigmask(SIG_SETMASK, &none, NULL);
     } else {
-        kpi_store(&own_threads.ending_id, kpi_thread_id());
+        kpi_store(&own_threads.ending_ids[place], kpi_thread_id());
     }
-    kpi_fetch_add(&own_threads.ended, 1);
     kpi_show_writes_to_children();
 }
 
@@ -117,11 +120,13 @@ bool kpi_is_last_thread(bool if_unknown) {
 }
 
 static bool is_starting_or_ending(void) {
-    int id = kpi_load(&own_threads.ending_id);
-    if (id && syscall(SYS_tgkill, kpi_pid(), id, 0) == 0)
-        return true;
-    /* The id may go to one of the program's threads later. */
-    kpi_compare_swap(&own_threads.ending_id, &id, 0);
+    for (int i = 0; i < MOST_ENDING; i++) {
+        int id = kpi_load(&own_threads.ending_ids[i]);
+        if (id && syscall(SYS_tgkill, kpi_pid(), id, 0) == 0)
+            return true;
+        /* The id may go to one of the program's threads later. */
+        kpi_compare_swap(&own_threads.ending_ids[i], &id, 0);
+    }
     return kpi_load(&own_threads.created) != kpi_load(&own_threads.begun);
 }
 

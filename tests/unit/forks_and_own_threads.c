@@ -32,10 +32,18 @@ static void *allocates_at_its_end(void *unused) {
     return NULL;
 }
 
-static void assert_child_can_allocate(void *(*run)(void *)) {
+static void *only_ends(void *unused) {
+    kpi_own_thread_begin("kprof");
+    kpi_own_thread_end();
+    return NULL;
+}
+
+static void assert_child_can_allocate(void *(*run)(void *), void *(*run_next)(void *)) {
     KP_SCOPE("main");
     assert_int_equal(kpi_own_thread_start(run), 0);
     pthread_barrier_wait(&is_allocating);
+    if (run_next)
+        assert_int_equal(kpi_own_thread_start(run_next), 0);
     pid_t child = fork();
     if (child == 0)
         _exit(pthread_mutex_trylock(&allocator));
@@ -45,17 +53,22 @@ static void assert_child_can_allocate(void *(*run)(void *)) {
 }
 
 static void a_child_inherits_no_lock_of_a_starting_thread(void **state) {
-    assert_child_can_allocate(allocates_at_its_start);
+    assert_child_can_allocate(allocates_at_its_start, NULL);
 }
 
 static void a_child_inherits_no_lock_of_an_ending_thread(void **state) {
-    assert_child_can_allocate(allocates_at_its_end);
+    assert_child_can_allocate(allocates_at_its_end, NULL);
+}
+
+static void a_thread_that_ends_later_does_not_hide_an_earlier_one(void **state) {
+    assert_child_can_allocate(allocates_at_its_end, only_ends);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_child_inherits_no_lock_of_a_starting_thread),
         TEST(a_child_inherits_no_lock_of_an_ending_thread),
+        TEST(a_thread_that_ends_later_does_not_hide_an_earlier_one),
     };
     pthread_barrier_init(&is_allocating, NULL, 2);
     pthread_key_create(&exit_key, allocate_slowly);
