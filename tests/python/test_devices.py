@@ -2,6 +2,7 @@
 import asyncio
 import os
 import pathlib
+import signal
 import tempfile
 import unittest
 
@@ -260,6 +261,43 @@ class WholePrograms(Programs):
         """), KPROF_OUTPUT="p.json")
         self.assertEqual(devices_in(self.folder / "p.json"),
                          {"task/awaits": (1, 1, 0, 0, 3), "endless": (0, 1, 0, 0, 2)})
+
+    def test_ctrl_c_keeps_the_device_time_of_a_suspended_generator(self):
+        self.program("""
+            import kprof as kp
+            kp.setup_async(lambda: 1, lambda started: started)
+
+            @kp.profile_async
+            def endless():
+                while True:
+                    yield
+
+            next(batches := endless()), next(batches)
+            raise KeyboardInterrupt
+        """, status=-signal.SIGINT, KPROF_OUTPUT="p.json")
+        self.assertEqual(devices_in(self.folder / "p.json"), {"endless": (0, 1, 0, 0, 2)})
+
+    def test_resets_do_not_make_a_suspended_generator_grow(self):
+        done = self.program("""
+            import ctypes, itertools, kprof as kp
+            kp.setup_async(lambda: 1, lambda started: started)
+
+            class Heap(ctypes.Structure):
+                _fields_ = [("figures", ctypes.c_size_t * 10)]
+
+            @kp.profile_async
+            def endless():
+                yield from itertools.count()
+
+            mallinfo, batches = ctypes.CDLL(None).mallinfo2, endless()
+            mallinfo.restype = Heap
+            for _ in range(2):
+                for _ in range(2000):
+                    next(batches), kp.reset()
+                print(mallinfo().figures[7])
+        """, KPROF_OUTPUT="none")
+        before, after = map(int, done.stdout.split())
+        self.assertLess(after - before, 32_000)
 
     def test_without_a_gpu_there_are_host_times_and_a_warning(self):
         done = self.on_double(self.save("""

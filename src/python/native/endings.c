@@ -18,6 +18,13 @@ static PyObject *become_worker(PyObject *module, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
+static PyObject *finish_devices(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    end_unfinished_sums();
+    drain_devices();
+    Py_RETURN_NONE;
+}
+
 /* The library reports at quick_exit(), which like _exit() runs no other exit handlers. */
 static PyObject *exit_worker(PyObject *module, PyObject *arguments, PyObject *keywords) {
     (void)module;
@@ -36,6 +43,7 @@ static PyObject *exit_worker(PyObject *module, PyObject *arguments, PyObject *ke
 int add_endings(PyObject *module) {
     static PyMethodDef functions[] = {
         {"become_worker", become_worker, METH_NOARGS, NULL},
+        {"finish_devices", finish_devices, METH_NOARGS, NULL},
         {"exit_worker", METHOD(exit_worker), METH_VARARGS | METH_KEYWORDS, NULL},
         {0}};
     Py_AtExit(end_unfinished_sums);

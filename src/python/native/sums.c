@@ -35,10 +35,15 @@ static int64_t add(kp_sum_ *base, int64_t ns) {
 
 static kp_sum_ *expect(kp_sums_ *base, void *path, uint32_t epoch) {
     struct sums *sums = (struct sums *)base;
-    struct sum *sum = sums->newest;
-    while (sum && sum->base.epoch == epoch && sum->base.path != path)
+    struct sum *sum;
+    /* Nothing from before a reset is counted, so the library need not hear of these sums' ends. */
+    while ((sum = sums->newest) && sum->base.epoch != epoch) {
+        sums->newest = sum->older;
+        add(&sum->base, 0);
+    }
+    while (sum && sum->base.path != path)
         sum = sum->older;
-    if (sum && sum->base.epoch == epoch) {
+    if (sum) {
         sum->missing++;
     } else if ((sum = malloc(sizeof *sum))) {
         *sum = (struct sum){.base = {.add = add, .path = path, .epoch = epoch},
