@@ -1,10 +1,9 @@
 // The Callers, Stacks, Lines and Heap tabs.
 import { deepEqual, equal, match, ok } from "node:assert/strict";
-import { drawn } from "./browser.mjs";
 import { drawnLevels, tooltipAt } from "./plots.mjs";
 import { cellsOf, chosen, chosenRow, click, control, goBy, names, openTab } from "./reader.mjs";
 import { page, pageTest, press, row, table, text, textView } from "./reader.mjs";
-import { visitEveryTab } from "./reader.mjs";
+import { reload, visitEveryTab } from "./reader.mjs";
 
 const MARKUP = "</script><img src=x>";
 const listing = () => cellsOf(".listing tbody tr");
@@ -117,6 +116,10 @@ pageTest("call stacks go from the top and from the bottom", "deep", async () => 
   equal(await names(), "memcmp|walk");
   await click(page.locator(".box:visible", { hasText: "slow" }));
   equal(await chosenRow(), "slow|600 ms|60.0%");
+  await click(row("walk"));
+  await press("Enter");
+  await reload();
+  equal(await names(), "memcmp|slow|fast|walk|(unknown callers)");
   await goBy("live bytes");
   equal(await text(".box span"), "all|xmalloc|leaker|main");
 });
@@ -207,16 +210,14 @@ pageTest("a row chooses its scope, and the URL keeps both", "namesakes", async (
   const all = await figures();
   await click(row("helper in a/util.c"));
   deepEqual(await figures(), all);
-  await page.reload();
-  await drawn(page);
+  await reload();
   deepEqual(await figures(), all);
   match(await chosenRow(), /^helper in a/);
   await openTab("Lines");
   await click(control("by scope"));
   match(await chosenRow(), /^load/);
   await click(row("solve"));
-  await page.reload();
-  await drawn(page);
+  await reload();
   match(await chosenRow(), /^solve/);
   await openTab("Stacks");
   match(await chosenRow(), /^\[solve\]/);
