@@ -132,14 +132,9 @@ static void settle_scopes(kp_profile *profile, const struct kpi_account *first, 
         if (device)
             add_up(all[device->index], account);
     }
-    for (uint32_t i = 1; i < profile->node_count; i++) {
-        kp_node *node = profile->nodes[i];
-        /* A call in stretches may be counted in another account than the one that issued it, which
-         * may have been read too early. */
-        node->pending = kpi_max(node->pending, 0);
-        if (node->identity.kind == KPI_NODE_DEVICE && node->stats.count)
-            estimate_total(node, all[i]);
-    }
+    for (uint32_t i = 1; i < profile->node_count; i++)
+        if (profile->nodes[i]->identity.kind == KPI_NODE_DEVICE && profile->nodes[i]->stats.count)
+            estimate_total(profile->nodes[i], all[i]);
     for (const struct kpi_account *account = first; account; account = account->older)
         take_from_holder(&collection, account, all);
     for (uint32_t i = 1; i < profile->node_count; i++)

@@ -5,7 +5,6 @@
 #include "async/ledger.h"
 #include "async/pending.h"
 #include "base/options.h"
-#include "record/stretches.h"
 #include "system/shield.h"
 
 static void (*job_barrier)(void);
@@ -22,7 +21,7 @@ static void meet_at_barrier(const struct kpi_timer *timer) {
         timer->backend.barrier(timer->backend.context);
 }
 
-static __attribute__((noinline)) void identify_queue(struct kpi_timer *timer) {
+static inline void identify_queue(struct kpi_timer *timer) {
     const kp_backend *backend = &timer->backend;
     uint64_t id = backend->identify ? backend->identify(backend->context, timer->queue)
                                     : (uintptr_t)timer->queue;
@@ -42,20 +41,6 @@ static __attribute__((cold)) bool is_same_queue_here(const struct kpi_timer *tim
     return false;
 }
 
-/* Sampling cannot estimate a part of a call. It passes over no more calls of this path, and a
- * stretch that it has passed over is dropped. */
-static __attribute__((cold)) void make_stretch(struct kpi_ticket *ticket, kp_sums_ *sums) {
-    kp_sum_ *sum = ticket->sum = sums->expect(sums, ticket->account.path, ticket->epoch);
-    if (!sum)
-        return;
-    kpi_store(&ticket->account.path->has_device_stretches, true);
-    ticket->stands_for = 1;
-    ticket->resumes_call = sum->is_issued;
-    if (!sum->is_issued)
-        sum->on_other_queue = ticket->account.on_other_queue;
-    sum->is_issued = true;
-}
-
 /* A scope that kprof closes may have outlived its queue, so it gets no end marker. */
 static int64_t end_timer(struct kpi_hook *hook, struct kpi_tree *tree, int64_t now, bool orderly) {
     struct kpi_timer *timer = (struct kpi_timer *)hook;
@@ -70,13 +55,11 @@ static int64_t end_timer(struct kpi_hook *hook, struct kpi_tree *tree, int64_t n
                  timer->backend.end(timer->backend.context, timer->queue, timer->handle) == 0;
     if (ended && timer->queue_is_unknown)
         identify_queue(timer);
-    timer->marker_ticks = kpi_timer_is_unsampled(timer) ? 0
-                                                        : hook->started_at - timer->issued_at +
-                                                              (sync ? 0 : kpi_tree_now(tree) - now);
+    if (!kpi_timer_is_unsampled(timer))
+        timer->marker_ticks =
+            hook->started_at - timer->issued_at + (sync ? 0 : kpi_tree_now(tree) - now);
     timer->ticket.ended_at = sync ? KPI_WHEN_RESOLVED : now;
     timer->ticket.epoch = kpi_load(&kpi_process_recorder.epoch);
-    if (tree->stretch && orderly && tree->stretch->so_far->sums)
-        make_stretch(&timer->ticket, tree->stretch->so_far->sums);
     kpi_timer_submit(tree, timer, ended);
     return sync ? kpi_tree_now(tree) : now;
 }
@@ -115,7 +98,7 @@ static void relate_to_outer_scopes(struct kpi_timer *timer, struct kpi_timer *ou
  * rare scopes are timed in full and no timed call decides more than a small part of the total. */
 static inline int64_t calls_stood_for(const struct kpi_new_call *opening, uint64_t largest) {
     enum { BLOCKS_PER_SIZE = 16 };
-    if (largest <= 1 || kpi_load_relaxed(&opening->path->has_device_stretches))
+    if (largest <= 1)
         return 1;
     uint64_t call = (uint64_t)opening->number - 1;
     uint64_t size = UINT64_C(1) << (63 - __builtin_clzll(call / BLOCKS_PER_SIZE | 1));

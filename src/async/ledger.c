@@ -69,7 +69,7 @@ void kpi_ledger_issue(struct kpi_ledger *ledger, const struct kpi_ticket *ticket
     note_name(backend_name);
     struct kpi_account *account = account_of(ledger, ticket);
     if (account) {
-        kpi_account_add(account, KPI_SUM_ISSUED, !ticket->resumes_call);
+        kpi_account_add(account, KPI_SUM_ISSUED, 1);
         kpi_account_add(account, KPI_SUM_MARKER_TICKS, kpi_max(marker_ticks, 0));
     }
 }
@@ -112,21 +112,14 @@ static void add_time(struct kpi_ledger *ledger, struct kpi_account *account,
         kpi_account_add(account, KPI_SUM_IMPLIED_CALLS, others);
         kpi_account_add(account, KPI_SUM_IMPLIED_NS, implied_ns);
     }
+    int64_t ended_at = ticket->ended_at == KPI_WHEN_RESOLVED
+                           ? kpi_clock_now(&kpi_process_recorder.clock)
+                           : ticket->ended_at;
+    kpi_book_add(ledger->book, account->times, ticket->epoch, ns, ended_at, ticket->call);
     int64_t block_ns = kpi_add(ns, implied_ns);
     add_to_step(ledger, ticket->step, ticket->epoch,
                 ticket->holds_others ? KPI_SUM_HOLDERS_NS : KPI_SUM_LEAVES_NS, block_ns);
     add_to_step(ledger, ticket->holders_step, ticket->epoch, KPI_SUM_HELD_NS, block_ns);
-}
-
-static void count_call(struct kpi_ledger *ledger, struct kpi_account *account,
-                       const struct kpi_ticket *ticket, int64_t ns) {
-    int64_t ended_at = ticket->ended_at == KPI_WHEN_RESOLVED
-                           ? kpi_clock_now(&kpi_process_recorder.clock)
-                           : ticket->ended_at;
-    if (ns >= 0 && has_cell(ledger, account))
-        kpi_book_add(ledger->book, account->times, ticket->epoch, ns, ended_at, ticket->call);
-    else
-        kpi_account_add(account, KPI_SUM_DROPPED, 1);
 }
 
 void kpi_ledger_resolve(struct kpi_ledger *ledger, const struct kpi_ticket *ticket, int64_t ns,
@@ -134,29 +127,15 @@ void kpi_ledger_resolve(struct kpi_ledger *ledger, const struct kpi_ticket *tick
     struct kpi_account *account = account_of(ledger, ticket);
     if (!account)
         return;
-    if (!ticket->sum)
-        count_call(ledger, account, ticket, ns);
-    if (ticket->is_whole_sum)
-        return;
-    if (ns >= 0)
+    if (ns >= 0 && has_cell(ledger, account))
         add_time(ledger, account, ticket, ns);
+    else
+        kpi_account_add(account, KPI_SUM_DROPPED, 1);
     if (ticket->bytes > 0) {
         kpi_account_add(account, KPI_SUM_TRANSFERS, 1);
         kpi_account_add(account, KPI_SUM_BYTES, ticket->bytes);
     }
     locate(ticket, ns, place);
-}
-
-__attribute__((cold)) void kpi_ledger_add_to_sum(struct kpi_ledger *ledger, kp_sum_ *sum,
-                                                 int64_t ns) {
-    struct kpi_ticket whole = {
-        .account = {.path = sum->path, .on_other_queue = sum->on_other_queue},
-        .epoch = sum->epoch,
-        .is_whole_sum = true,
-        .ended_at = KPI_WHEN_RESOLVED};
-    ns = sum->add(sum, ns);
-    if (ns != KP_SUM_GOES_ON_)
-        kpi_ledger_resolve(ledger, &whole, ns, NULL);
 }
 
 void kpi_ledger_collect(kp_profile *profile) {

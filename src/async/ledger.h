@@ -20,10 +20,7 @@ struct kpi_ticket {
     struct kpi_account_key account;
     /* The steps in which it and its holder were issued. Either may be NULL. */
     struct kpi_path *step, *holders_step;
-    kp_sum_ *sum; /* if the work is one stretch of a call; else NULL */
     uint32_t epoch;
-    bool resumes_call;  /* which an earlier stretch has issued */
-    bool is_whole_sum;  /* it only counts the call, since its stretches have done the rest */
     bool holds_others;  /* on its own queue */
     int64_t stands_for; /* how many calls, under sampling */
     int64_t bytes;
@@ -47,11 +44,9 @@ static inline bool kpi_ledger_wants_places(void) {
 void kpi_ledger_pass_over(struct kpi_ledger *ledger, const struct kpi_ticket *ticket);
 void kpi_ledger_issue(struct kpi_ledger *ledger, const struct kpi_ticket *ticket,
                       const char *backend_name, int64_t marker_ticks);
-/* A negative time counts the work as dropped. `place` may be NULL. A stretch counts no call. */
+/* A negative time counts the work as dropped. `place` may be NULL. */
 void kpi_ledger_resolve(struct kpi_ledger *ledger, const struct kpi_ticket *ticket, int64_t ns,
                         const struct kpi_device_place *place);
-/* Adds to a sum, and counts its call if that makes it whole. */
-void kpi_ledger_add_to_sum(struct kpi_ledger *ledger, kp_sum_ *sum, int64_t ns);
 
 /* Adds all ledgers to a snapshot, before the threads. */
 void kpi_ledger_collect(kp_profile *profile);

@@ -132,8 +132,6 @@ static void retire(struct kpi_pending *list, struct kpi_timer *timer, int64_t ns
     bool is_placed = ns >= 0 && timer->backend.locate && kpi_ledger_wants_places() &&
                      find_place(timer, &place, uuid);
     kpi_ledger_resolve(&list->ledger, &timer->ticket, ns, is_placed ? &place : NULL);
-    if (timer->ticket.sum)
-        kpi_ledger_add_to_sum(&list->ledger, timer->ticket.sum, ns);
     if (timer->began)
         kpi_backend_release(&timer->backend, timer->handle);
     recycle(list, timer);
@@ -287,19 +285,6 @@ __attribute__((cold)) void kpi_pending_drain(const kp_backend *backend, int64_t 
         selection.give_up = !wait_for(list, &selection, since, timeout_ns);
         if (selection.give_up)
             lock_and_resolve(list, &selection);
-    }
-    kpi_tree_release(tree);
-}
-
-__attribute__((cold)) void kp_end_sum_(kp_sum_ *sum) {
-    struct kpi_tree *tree = kpi_thread_hold();
-    if (!tree)
-        return;
-    struct kpi_pending *list = list_of(tree);
-    if (list) {
-        pthread_mutex_lock(&list->mutex);
-        kpi_ledger_add_to_sum(&list->ledger, sum, 0);
-        pthread_mutex_unlock(&list->mutex);
     }
     kpi_tree_release(tree);
 }

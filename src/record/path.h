@@ -19,7 +19,6 @@ struct kpi_path {
     uint64_t function_key;              /* of the one function of KP_FUNC that it takes, or 0 */
     uint64_t longest[KPI_SLOWEST_KEPT]; /* of its calls on all threads; see slowest.c */
     struct kpi_slices *slices;          /* see slices.c */
-    bool has_device_stretches;          /* so sampling leaves it alone */
 };
 
 /* All zero is an empty tree. */

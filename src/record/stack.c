@@ -127,13 +127,14 @@ static void close_top(struct kpi_tree *tree, int64_t now, bool orderly) {
     if (kpi_call_is_timed(call) && opener_of(call) != KPI_CLOSED) {
         struct kpi_cell *cell = call->cell;
         struct kpi_ending ending = {.start = call->start, .end = now, .outer = call->outer};
-        if (call->opener & KPI_SPECIAL && call->hook)
+        bool has_hook = call->opener & KPI_SPECIAL && call->hook;
+        if (has_hook)
             call_hook(tree, call, &ending, orderly);
         if (kpi_look_is_due(tree, ending.end))
             kpi_look(tree, call, ending.end);
         if (call->opener & KPI_SPECIAL)
             end_special(tree, call, &ending);
-        if (kpi_unlikely(tree->stretch) && orderly) {
+        if (kpi_unlikely(tree->stretch) && orderly && !has_hook) {
             kpi_add_stretch(tree, call, &ending);
         } else {
             kpi_cell_begin_write(cell);

@@ -66,32 +66,13 @@ KP_API_ void kp_profiler_leave_(struct kp_profiler **guard);
 
 /* For a binding whose calls run in stretches, as generators do. It ends a pair, of a private
  * profiler or for NULL of this thread, as one stretch. The last one counts the call, with the time
- * of all. `so_far` starts as zero. */
+ * of all. `so_far` starts as zero. A pair that a backend times ends as a whole call. */
 typedef struct kp_stretches_ {
     void *first;
     int64_t ticks;
-    struct kp_sums_ *sums; /* without them, each stretch is a call on the device */
 } kp_stretches_;
 KP_API_ void kp_end_stretch_(struct kp_profiler *profiler, const kp_site_ *site,
                              kp_stretches_ *so_far, bool is_last);
-
-/* The binding keeps the device time of such a call, for each path and epoch in which it runs. */
-typedef struct kp_sum_ {
-    /* Takes a stretch's time, or -1 if that is lost, on any thread. It gives KP_SUM_GOES_ON_ while
-     * more is to come, and then frees the sum and gives the whole time or -1. */
-    int64_t (*add)(struct kp_sum_ *sum, int64_t ns);
-    void *path;
-    uint32_t epoch;
-    bool is_issued, on_other_queue; /* the library's; they start as false */
-    char padding[2];
-} kp_sum_;
-#define KP_SUM_GOES_ON_ (-2)
-typedef struct kp_sums_ {
-    /* Finds or makes a sum, which then waits for one more stretch. NULL without memory. */
-    kp_sum_ *(*expect)(struct kp_sums_ *sums, void *path, uint32_t epoch);
-} kp_sums_;
-/* Adds a last 0, for which each sum waits too. */
-KP_API_ void kp_end_sum_(kp_sum_ *sum);
 
 /* For a scope that has just been entered without its return slot. */
 KP_API_ void kp_note_return_(void **guard, const void *return_slot);

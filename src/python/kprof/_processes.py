@@ -106,7 +106,6 @@ def _watch_for_start() -> None:
 def _report_if_interrupted() -> None:
     """After an unhandled KeyboardInterrupt, Python ends by SIGINT and runs no exit handler of C."""
     if getattr(sys, "last_type", None) is KeyboardInterrupt and not hasattr(sys, "ps1"):
-        _native.finish_devices()
         profile = _native.snapshot()
         steps = profile.steps()
         if profile.first() or steps and steps.first():

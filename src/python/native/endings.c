@@ -1,4 +1,4 @@
-/* How the interpreter and a worker of multiprocessing end. */
+/* How a worker of multiprocessing ends. */
 #include <signal.h>
 
 #include "python/native/stack.h"
@@ -18,13 +18,6 @@ static PyObject *become_worker(PyObject *module, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
-static PyObject *finish_devices(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
-    end_unfinished_sums();
-    drain_devices();
-    Py_RETURN_NONE;
-}
-
 /* The library reports at quick_exit(), which like _exit() runs no other exit handlers. */
 static PyObject *exit_worker(PyObject *module, PyObject *arguments, PyObject *keywords) {
     (void)module;
@@ -34,7 +27,6 @@ static PyObject *exit_worker(PyObject *module, PyObject *arguments, PyObject *ke
         return NULL;
     if (worker != getpid())
         _exit(status);
-    end_unfinished_sums();
     drain_devices();
     protect_last_report();
     quick_exit(status);
@@ -43,9 +35,7 @@ static PyObject *exit_worker(PyObject *module, PyObject *arguments, PyObject *ke
 int add_endings(PyObject *module) {
     static PyMethodDef functions[] = {
         {"become_worker", become_worker, METH_NOARGS, NULL},
-        {"finish_devices", finish_devices, METH_NOARGS, NULL},
         {"exit_worker", METHOD(exit_worker), METH_VARARGS | METH_KEYWORDS, NULL},
         {0}};
-    Py_AtExit(end_unfinished_sums);
     return PyModule_AddFunctions(module, functions);
 }

@@ -46,31 +46,23 @@ static inline void release_scope(scope *self) {
 }
 
 /* The library counts a call where its first stretch ran, so a call that has moved needs one at its
- * new place before the last. A call that it does not record has no stretches. */
+ * new place before the last. */
 static __attribute__((noinline)) void end_stretch(struct entry top, kp_stretches_ *to_go_on) {
-    if (to_go_on && top.scope->is_async && !top.so_far.sums)
-        top.so_far.sums = new_sums();
     if (!to_go_on && !top.so_far.first) {
         kp_end_stretch_(NULL, top.site, &top.so_far, false);
-        if (top.so_far.first)
-            kp_begin_at_(top.site);
+        kp_begin_at_(top.site);
     }
-    if (to_go_on || top.so_far.first)
-        kp_end_stretch_(NULL, top.site, &top.so_far, !to_go_on);
-    /* A call with no stretch so far may end as a plain one. */
-    if (!to_go_on || !(top.so_far.first || top.so_far.ticks))
-        end_sums(top.so_far.sums);
-    else
+    kp_end_stretch_(NULL, top.site, &top.so_far, !to_go_on);
+    if (to_go_on)
         *to_go_on = top.so_far;
 }
 
-/* The top entry is a scope's. With `to_go_on`, only a stretch of its call ends, unless its callback
- * fails. */
+/* The top entry is a scope's. With `to_go_on`, only a stretch of its call ends. */
 static inline int close_top_for(stack *current, kp_stretches_ *to_go_on) {
     struct entry top = current->entries[--current->depth];
     int result = UNLIKELY(top.timer) ? end_timer(top.timer) : 0;
     if (UNLIKELY(to_go_on || top.so_far.first || top.so_far.ticks) && top.site)
-        end_stretch(top, result == 0 ? to_go_on : NULL);
+        end_stretch(top, to_go_on);
     else if (LIKELY(top.site))
         kp_end_at_(top.site);
     release_scope(top.scope);
@@ -102,7 +94,6 @@ static void drop_top(stack *current, const kp_site_ *ending) {
     struct entry top = current->entries[--current->depth];
     if (top.site && (!ending || !strcmp(top.site->name, ending->name)))
         kp_end_at_(top.site);
-    end_sums(top.so_far.sums);
     release_scope(top.scope);
     Py_XDECREF(top.timer);
 }

@@ -28,7 +28,6 @@ static void free_stack(PyObject *object) {
     for (struct entry *entry = self->entries; self->depth > 0; self->depth--, entry++) {
         if (!entry->scope)
             continue;
-        end_sums(entry->so_far.sums);
         entry->scope->open_calls--;
         Py_DECREF(entry->scope);
         Py_XDECREF(entry->timer);

@@ -24,13 +24,9 @@ struct entry {
         PyObject *timer; /* of a scope: `end` of setup_async() and its argument, or NULL */
         const struct traced_code *traced;
     };
+    const void *key; /* of a traced function: what the interpreter tells its return by */
     union {
-        struct { /* of a traced function */
-            /* What the interpreter tells its return by. A scope has `so_far.first` here, which is
-             * never such an address. */
-            const void *key;
-            int64_t start_ns; /* if it is too deep to be a scope; else 0 */
-        };
+        int64_t start_ns;     /* of a traced function that is too deep to be a scope; else 0 */
         kp_stretches_ so_far; /* of a scope that has been suspended */
     };
 };
@@ -112,16 +108,5 @@ int end_timer(PyObject *timer);
 
 /* Waits for device times as the report at exit does. */
 void drain_devices(void);
-
-/* These are in sums.c. */
-
-/* For the device times of a call that runs in stretches. NULL without memory. */
-kp_sums_ *new_sums(void);
-
-/* Takes those of a call that is over. NULL does nothing. */
-void end_sums(kp_sums_ *base);
-
-/* Gives the report at exit the device times of the calls that are still suspended. */
-void end_unfinished_sums(void);
 
 #endif
