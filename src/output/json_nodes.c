@@ -214,6 +214,7 @@ static void put_node(struct kpi_report *report, const kp_node *node) {
     put_statistics(report, node);
     kpi_json_unless_zero(report, "detached_count", node->detached_calls);
     kpi_json_unless_zero(report, "added_count", node->added_calls);
+    kpi_json_unless_zero(report, "pauses", node->pauses);
     kpi_json_unless_zero(report, "marker_ns", node->marker_ns);
     kpi_json_unless_zero(report, "overhead_ns", node->overhead_ns);
     if (node->thread_under_ns != node->total_ns - node->threadless_ns)
@@ -259,6 +260,7 @@ void kpi_json_thread_nodes(struct kpi_report *report, const struct kpi_thread *t
         kpi_json_integer(report, "max_ns", kp_node_max_ns(node));
         kpi_json_unless_zero(report, "detached_count", node->detached_calls);
         kpi_json_unless_zero(report, "added_count", node->added_calls);
+        kpi_json_unless_zero(report, "pauses", node->pauses);
         kpi_puts(report, "}");
         separator = ",";
     }

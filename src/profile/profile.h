@@ -56,7 +56,8 @@ struct kpi_gauge {
     X(thread_under_ns)                                                                             \
     X(device_under_ns)                                                                             \
     X(detached_calls)                                                                              \
-    X(detached_ns) X(threadless_ns) X(lent_ns) X(added_calls) X(marker_ns) X(dropped) X(unsampled)
+    X(detached_ns)                                                                                 \
+    X(threadless_ns) X(lent_ns) X(added_calls) X(pauses) X(marker_ns) X(dropped) X(unsampled)
 #define KPI_MOMENTARY_FIELDS(X) X(open) X(open_ns) X(pending) X(threads) X(unsampled_ns)
 
 struct kp_node {
@@ -77,6 +78,7 @@ struct kp_node {
      * what its thread spent in scopes that hang under another parent. */
     int64_t threadless_ns, lent_ns;
     int64_t added_calls; /* not timed by kprof's clock */
+    int64_t pauses;      /* of calls that run in stretches; each is one more event on a timeline */
     int64_t marker_ns;   /* spent in a backend, as part of the parent's time */
     int64_t threads, slowest_thread_ns;
     int64_t dropped, pending; /* of a device node */

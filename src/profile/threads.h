@@ -9,7 +9,9 @@
 #define KPI_THREAD_FIELDS(X)                                                                       \
     X(first_at)                                                                                    \
     X(total_ns)                                                                                    \
-    X(open) X(open_ns) X(detached_calls) X(detached_ns) X(threadless_ns) X(lent_ns) X(added_calls)
+    X(open)                                                                                        \
+    X(open_ns)                                                                                     \
+    X(detached_calls) X(detached_ns) X(threadless_ns) X(lent_ns) X(added_calls) X(pauses)
 #define KPI_THREAD_STATS(X) X(count) X(sum) X(min) X(max)
 
 struct kpi_thread_node {

@@ -133,6 +133,7 @@ static int64_t timed_calls(const kp_profile *profile) {
     int64_t calls = 0;
     for (const kp_node *node = kp_profile_first(profile); node; node = node->next) {
         calls = kpi_add(calls, kpi_max(0, node->stats.count - node->added_calls));
+        calls = kpi_add(calls, node->pauses);
         calls = kpi_add(calls, node->device ? node->device->stats.count : 0);
     }
     return calls;

@@ -43,7 +43,7 @@ void kpi_timeline_finish(kp_profile *profile, struct kpi_arena *scratch);
 /* Moves all events later. */
 void kpi_timeline_delay(const kp_profile *profile, int64_t ns);
 
-/* How many finished calls are on no track. */
+/* How many finished calls, or stretches of them, are on no track. */
 int64_t kpi_timeline_missing(const kp_profile *profile);
 
 #endif

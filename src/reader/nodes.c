@@ -95,6 +95,7 @@ static kp_node *read_node(struct kpi_reader *reader, const struct node_entry *en
     figures.spread = kpi_read_spreads(reader, object);
     figures.detached_calls = kpi_read_integer(reader, object, "detached_count", 0);
     figures.added_calls = kpi_read_integer(reader, object, "added_count", 0);
+    figures.pauses = kpi_read_integer(reader, object, "pauses", 0);
     if (!kpi_gives_threadless(reader, object))
         figures.threadless_ns = guess_threadless(reader, entry, &figures);
     figures.thread_under_ns = kpi_read_integer(reader, object, "thread_under_ns",

@@ -21,6 +21,7 @@ static bool read_thread_node(struct kpi_reader *reader, const kpi_value *object,
     kpi_read_times(reader, object, &figures);
     figures.detached_calls = kpi_read_integer(reader, object, "detached_count", 0);
     figures.added_calls = kpi_read_integer(reader, object, "added_count", 0);
+    figures.pauses = kpi_read_integer(reader, object, "pauses", 0);
     if (!node)
         return false;
     if (node->detached_ns > 0 && !kpi_gives_threadless(reader, object))

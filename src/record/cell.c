@@ -93,7 +93,7 @@ static __attribute__((noinline)) void add_any(struct kpi_tree *tree, struct kpi_
     int64_t count = kpi_cell_count(cell, epoch);
     int64_t total = kpi_cell_total(cell, epoch);
     int64_t most = LONGEST;
-    if (tree->explains && !kpi_cell_gives_only(cell, KPI_ONLY_TOTAL)) {
+    if (tree->explains && !kpi_cell_gives_only_total(cell)) {
         kpi_cell_follow_slices(tree, cell, (struct kpi_slice){count, total});
         most = kpi_keep_if_slowest(tree, cell, count + 1, duration, call);
     }

@@ -19,8 +19,9 @@ enum kpi_cell_kind {
     KPI_CELL_GAUGE,    /* readings: their sum in `amount`, `last_sample`, `lowest` and `highest` */
 };
 
-/* In place of a `detached_depth`, these mark the two cells of calls that run in stretches. */
-enum { KPI_ONLY_TOTAL = UINT16_MAX, KPI_ONLY_STATISTICS = UINT16_MAX - 1 };
+/* In place of a `detached_depth`, these mark the cells of calls that run in stretches. The first
+ * counts the calls, and the other two give only a total. */
+enum { KPI_ONLY_STATISTICS = UINT16_MAX - 2, KPI_LAST_STRETCHES, KPI_PAUSED_STRETCHES };
 
 /* A slice of a history: that many times 2^bits ns after the last reset, and that long. */
 struct kpi_slice_place {
@@ -91,8 +92,12 @@ struct kpi_cell {
 };
 
 /* A module's cells have a `track` instead. */
-static inline bool kpi_cell_gives_only(const struct kpi_cell *cell, uint16_t part) {
-    return cell->detached_depth == part && cell->kind != KPI_CELL_ADDED;
+static inline bool kpi_cell_is_marked(const struct kpi_cell *cell, uint16_t mark) {
+    return cell->detached_depth == mark && cell->kind != KPI_CELL_ADDED;
+}
+
+static inline bool kpi_cell_gives_only_total(const struct kpi_cell *cell) {
+    return cell->detached_depth >= KPI_LAST_STRETCHES && cell->kind != KPI_CELL_ADDED;
 }
 
 /* A call that has just ended. */

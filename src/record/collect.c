@@ -141,15 +141,16 @@ static kp_node *add_ended_calls(const struct kpi_collection *collection,
         return NULL;
     bool is_added = cell->kind == KPI_CELL_ADDED;
     double scale = is_added ? 1 : collection->ns_per_tick;
-    int64_t calls = kpi_cell_gives_only(cell, KPI_ONLY_TOTAL) ? 0 : copy->count;
+    int64_t calls = kpi_cell_gives_only_total(cell) ? 0 : copy->count;
     if (calls > 0)
         add_statistics(collection, node, copy, scale);
-    if (kpi_cell_gives_only(cell, KPI_ONLY_STATISTICS))
+    if (kpi_cell_is_marked(cell, KPI_ONLY_STATISTICS))
         return node;
     place_time(collection, node, cell->kind, cell->enclosing, calls,
                add_total(collection, node, copy, scale));
     add_absence(collection, node, copy->absent);
     node->added_calls += is_added ? copy->count : 0;
+    node->pauses += kpi_cell_is_marked(cell, KPI_PAUSED_STRETCHES) ? copy->count : 0;
     return node;
 }
 
@@ -203,7 +204,7 @@ static void add_cell(const struct kpi_collection *collection, const struct kpi_t
         kpi_cell_read(cell, &copy);
     }
     kp_node *node = add_ended_calls(collection, cell, &copy);
-    if (node && tree->explains && !kpi_cell_gives_only(cell, KPI_ONLY_TOTAL)) {
+    if (node && tree->explains && !kpi_cell_gives_only_total(cell)) {
         kpi_collect_open_slice(collection, node, cell, &copy);
         kpi_collect_slowest(collection, node, cell, &copy, tree->thread.id);
     }

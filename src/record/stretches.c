@@ -21,8 +21,8 @@ __attribute__((cold)) void kpi_add_stretch(struct kpi_tree *tree, struct kpi_cal
     kp_stretches_ *so_far = tree->stretch->so_far;
     const struct kpi_cell *own = call->cell;
     kpi_store(&call->opener, KPI_CLOSED);
-    struct kpi_cell *cell =
-        kpi_tree_cell(tree, own->path, own->kind, KPI_ONLY_TOTAL, own->enclosing);
+    uint16_t mark = tree->stretch->is_last ? KPI_LAST_STRETCHES : KPI_PAUSED_STRETCHES;
+    struct kpi_cell *cell = kpi_tree_cell(tree, own->path, own->kind, mark, own->enclosing);
     kpi_cell_add_call(tree, cell, ending);
     tell_watchers(call, ending->end - ending->start);
     so_far->first = so_far->first ? so_far->first : own->path;

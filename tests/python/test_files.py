@@ -45,6 +45,22 @@ class Files(Programs):
         sent = pickle.loads(pickle.dumps(made_of("a", "b")))
         self.assertEqual(counts(kp.merge([sent, made_of("a")])), {"a": 2, "b": 1})
 
+    def test_a_timeline_counts_the_stretches_of_a_generator_that_it_lost(self):
+        self.save("""
+            import kprof as kp
+            rows = kp.named_profile("rows")(lambda: (yield from range(30)))()
+            for name, count in ("first", 10), ("second", 21):
+                with kp.named_profile(name):
+                    [next(rows, None) for _ in range(count)]
+        """)
+        for size, missing in (8, 25), (33, 0):
+            self.python("program.py", KPROF_TRACE=str(size), KPROF_OUTPUT="p.json")
+            saved = json.loads((self.folder / "p.json").read_text())
+            self.assertEqual(saved["timeline"]["missing"], missing)
+            self.assertEqual([node.get("pauses", 0) for node in saved["nodes"]], [0, 10, 0, 20])
+            again = json.loads(kp.load(self.folder / "p.json").render("json"))
+            self.assertEqual(again["timeline"]["missing"], missing)
+
     def test_what_is_no_profile_is_refused(self):
         file, good = self.folder / "p.json", made_of("a").render("json").encode()
         self.assertRaises(FileNotFoundError, kp.load, file)

@@ -83,7 +83,7 @@ static void count_calls(struct losses *losses) {
     const kp_profile *profile = losses->profile;
     int64_t *calls = losses->calls;
     KPI_EACH_NODE (node, profile) {
-        int64_t timed = kpi_max(0, node->stats.count - node->added_calls);
+        int64_t timed = kpi_add(kpi_max(0, node->stats.count - node->added_calls), node->pauses);
         calls[THREADS] = kpi_add(calls[THREADS], timed);
         if (node->threadless_ns > 0)
             calls[SPANS] =
@@ -144,6 +144,7 @@ static void add_calls(struct calls *calls, const struct kpi_thread *thread) {
     for (uint32_t i = 0; i < thread->node_count; i++) {
         const struct kpi_thread_node *each = &thread->nodes[i];
         calls->all = kpi_add(calls->all, kpi_max(0, each->count - each->added_calls));
+        calls->all = kpi_add(calls->all, each->pauses);
         if (each->threadless_ns > 0)
             calls->spans =
                 kpi_add(calls->spans, kpi_max(0, each->detached_calls - each->added_calls));

@@ -113,7 +113,7 @@ class Place(Pages):
         server["nodes"][0]["slowest"][1]["tag"] = MARKUP
         self.save("server.json", server)
         fixtures = {"wrapped": "2-wrapped", "lines": "1-lines", "heap": "1-heap",
-                    "waits": "2-waits"}
+                    "waits": "2-waits", "generator": "2-generator"}
         for name, fixture in fixtures.items():
             shutil.copy(FIXTURES / f"version-{fixture}.json", self.folder / f"{name}.json")
         self.kprof("export", "lines.json", "-o", "lines-by-calls.html", "--metric", "calls")

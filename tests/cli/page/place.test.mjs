@@ -120,6 +120,11 @@ pageTest("steps, spans and streams are hatched where they lost calls", "rings", 
   deepEqual(await Promise.all([33, 69, 105, 141].map(isHatched)), [false, false, false, false]);
 });
 
+pageTest("a track that lost a generator's stretches is hatched", "generator", async () => {
+  await follow("tab=Timeline&time=0..40000000");
+  equal(await isHatched(33), true);
+});
+
 // Each process has steps, a thread, spans and a stream. Only the threads of runs keep their counts.
 for (const [name, expected] of Object.entries({
   "untraced-runs": "....",
