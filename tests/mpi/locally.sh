@@ -9,4 +9,6 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_btl_vader_single_copy_mechanism=none
 # The same for MPICH.
 export UCX_TLS=self,posix HYDRA_LAUNCHER=fork HYDRA_IFACE=lo
+# Launchers that run at the same time would make and remove one folder, and now and then fail.
+export OMPI_MCA_orte_top_session_dir=${TMPDIR:-/tmp}/kprof-launcher.$$
 exec "$@"
