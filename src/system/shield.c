@@ -1,9 +1,5 @@
 #include "system/shield.h"
 
-#ifdef KPI_THREAD_SANITIZER
-char kpi_fork_order;
-#endif
-
 struct kpi_hold kpi_hold_take(pthread_mutex_t *mutex) {
     struct kpi_hold hold = {.mutex = mutex};
     kpi_block_signals(&hold.mask);

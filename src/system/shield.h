@@ -9,12 +9,12 @@
 #include "base/atomic.h"
 
 /* A forked child sees all that was written before the fork. ThreadSanitizer has to be told so, for
- * threads that ended without being joined. */
+ * threads that ended without being joined. Any address that all libraries share will do. */
 #ifdef KPI_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
-extern char kpi_fork_order;
-#define kpi_show_writes_to_children() __tsan_release(&kpi_fork_order)
-#define kpi_see_parents_writes() __tsan_acquire(&kpi_fork_order)
+#include <unistd.h>
+#define kpi_show_writes_to_children() __tsan_release(&environ)
+#define kpi_see_parents_writes() __tsan_acquire(&environ)
 #else
 #define kpi_show_writes_to_children() ((void)0)
 #define kpi_see_parents_writes() ((void)0)
