@@ -24,12 +24,15 @@ compile() {
         -isystem "$folder/$1/targets/x86_64-linux/include" "${@:2}"
 }
 
+# All toolkits share a build folder, so that the core is compiled once.
 check() {
-    local root=$folder/$1 build=$folder/build-$1
+    local root=$folder/$1 build=$folder/build
     fetch "$@" cuda-{nvcc-impl,nvcc-tools,cupti-dev,nvml-dev} \
         cuda-{nvcc-dev,cudart,cudart-dev,cudart-static,cccl}_linux-64
     compile "$1" tests/toolkits/headers.c
-    quietly cmake --preset gcc -B "$build" -DKPROF_{BUILD_BENCH,CLI,MPI,OPENCL,TEST_CONSUMERS}=OFF \
+    rm -rf "$build"/CMake{Cache.txt,Files}
+    quietly cmake --preset gcc -B "$build" \
+        -DKPROF_{BUILD_BENCH,CLI,LTO,MPI,OPENCL,TEST_CONSUMERS}=OFF \
         -DCUDAToolkit_ROOT="$root/targets/x86_64-linux" -DCMAKE_CUDA_COMPILER="$root/bin/nvcc"
     sed -n 's/^-- kprof: \(libkprof_cuda\)/\1/p' "$folder/log"
     quietly cmake --build "$build" --parallel "$(nproc)" --target gpu_check{,_on_doubles} heat \
