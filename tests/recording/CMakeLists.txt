@@ -14,7 +14,7 @@ add_unit_test(concurrency kprof::kprof concurrency.c)
 
 add_program(crowds crowds.c kprof::kprof)
 add_process_test(crowds ../recording/test_crowds.py crowds)
-set_tests_properties(crowds PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(crowds PROPERTIES SKIP_RETURN_CODE 77 LABELS long)
 
 add_unit_test(other_stacks kprof::kprof other_stacks.c)
 if(sanitizer MATCHES address)
