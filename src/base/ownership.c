@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "system/clock.h"
 #include "system/liveness.h"
 #include "system/memory.h"
 #include "system/process.h"
@@ -19,6 +20,7 @@ static struct written {
     int64_t number;
 } written[MOST_NAMES];
 static size_t written_count;
+static int64_t forked_at_us;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 struct attempt {
@@ -65,9 +67,11 @@ static enum occupant occupant_of(const struct attempt *attempt, const char *path
     if (!kpi_file_status(path, &status) || !kpi_is_written_since(&status, file->claim.since_ns))
         return NOBODY;
     int64_t start_us = head_value(path, "\"start_unix_us\":");
-    /* The content tells for a file that something else has touched since. */
+    /* The content tells for a file that something else has touched since. A child that ended
+     * before this one was forked may have had the same pid, and has the same start. */
     if (has_written(&status) || (!own && written_count == MOST_NAMES && !file->is_numbered) ||
-        (start_us == kpi_start_unix_ns() / 1000 && head_value(path, "\"pid\":") == kpi_pid()))
+        (start_us == kpi_start_unix_ns() / 1000 && head_value(path, "\"pid\":") == kpi_pid() &&
+         head_value(path, "\"unix_us\":") >= forked_at_us))
         return ITSELF;
     /* A process takes a name only once, or two that write checkpoints would take turns. */
     if (attempt->copy > 0 || (own && own->plain))
@@ -171,6 +175,7 @@ int kpi_write_owned_file(const struct kpi_owned_file *file) {
 
 void kpi_ownership_after_fork(void) {
     pthread_mutex_init(&mutex, NULL);
+    forked_at_us = kpi_unix_us();
     for (size_t i = 0; i < written_count; i++)
         written[i].number = 0;
 }

@@ -84,6 +84,12 @@ class Checkpoints(ProcessTest):
         process.kill()
         self.assert_one_warning(self.finish(process, -signal.SIGKILL).stderr, "Not a directory")
 
+    def test_a_child_keeps_the_file_of_an_earlier_one_with_its_pid(self):
+        self.run_scenario("reuses_a_pid", KPROF_OUTPUT="p.json")
+        turns = [(path.name.endswith("-2.json"), Profile(path).nodes["main"]["counters"]["turn"])
+                 for path in self.folder.glob("p.*.json")]
+        self.assertEqual(sorted(turns), [(False, 1), (False, 1), (True, 2)])
+
     @unittest.skipIf(EMULATED or "thread" in SANITIZER, "the tool cannot start threads after fork")
     def test_a_daemon_goes_on(self):
         process = self.start("daemonises", KPROF_CHECKPOINT="5ms", KPROF_OUTPUT="p.json")

@@ -100,6 +100,25 @@ SCENARIO(forks) {
     return 0;
 }
 
+/* The second child gives the first one's file its own pid, as if the pids had wrapped around. */
+SCENARIO(reuses_a_pid) {
+    KP_SCOPE("main");
+    for (pid_t earlier = 0, turn = 0; turn < 2; turn++) {
+        pid_t child = fork();
+        if (child == 0) {
+            char command[200];
+            snprintf(command, sizeof command, "sed '1s/: %d,/: %d,/' p.%d.json >p.%d.json", earlier,
+                     getpid(), earlier, getpid());
+            CHECK(!earlier || system(command) == 0);
+            KP_COUNT("turn", turn + 1);
+            CHECK(kp_write(NULL) == 0);
+            exit(0);
+        }
+        wait_for_success(earlier = child);
+    }
+    return 0;
+}
+
 static int count_threads(void) {
     int count = 0;
     DIR *tasks = opendir("/proc/self/task");
