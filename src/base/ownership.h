@@ -14,6 +14,7 @@ struct kpi_owned_file {
     bool may_have_name;      /* otherwise it gets the pid as a tag in any case */
     bool is_numbered;        /* it will not be written again */
     int64_t number;          /* of the profile, so that an older one does not replace a newer */
+    int64_t start_unix_us;   /* of the profile, which tells apart processes with one pid */
     kpi_fill_fn fill;
     void *context;
 };
@@ -21,6 +22,11 @@ struct kpi_owned_file {
 /* Writes under the name itself if that is this process's to take, and else under the name with the
  * pid in it. Returns 0 or a negative errno. */
 int kpi_write_owned_file(const struct kpi_owned_file *file);
+
+/* Removes the file if it is still as this process, or one that it was forked from, wrote it.
+ * `is_tagged` is whether kpi_write_owned_file() put the pid in its name, since another output may
+ * ask for that very name. */
+void kpi_remove_owned_file(const char *path, bool is_tagged);
 
 void kpi_ownership_after_fork(void);
 

@@ -35,7 +35,7 @@ struct kpi_run {
     enum kpi_occasion occasion;
     int64_t number; /* among the profiles that the process has written, from 1; else 0 */
     int64_t unix_us;
-    int64_t start_unix_us; /* when kprof was loaded; 0 if unknown */
+    int64_t start_unix_us; /* when kprof was loaded or the process forked; 0 if unknown */
     int signal;            /* the one that has ended the process, or 0 */
     char program[256];
     char host[KPI_HOST_NAME_SIZE];

@@ -67,16 +67,44 @@ static void explain_json(struct kpi_text pattern, const char *written) {
              strrchr(written, '/') ? strrchr(written, '/') + 1 : written);
 }
 
+/* False for a pipe or a device, whose name stays as it is. */
+static bool name_file(struct kpi_file_name *name, struct kpi_text pattern,
+                      const struct kpi_run *run, int pid) {
+    kpi_file_name_expand(name, pattern, &(struct kpi_fields){pid, run->rank, run->number});
+    if (kpi_file_name_fits(name) && kpi_path_is_stream(name->text))
+        return false;
+    if (kpi_names_foreign_format(pattern))
+        kpi_file_name_append(name, kpi_text_of(".json"));
+    tag_with_rank(name, pattern, run);
+    return true;
+}
+
+/* A profile holds the calls of its process's earlier files and of its forebears', so those with a
+ * pid in their name would count them twice. */
+static void remove_replaced(struct kpi_file_name *name, struct kpi_text pattern,
+                            const struct kpi_run *run, const char *written) {
+    for (int i = kpi_has_inherited() ? run->forebear_count : 0; i >= 0; i--) {
+        int pid = i > 0 ? run->forebears[i - 1] : run->pid;
+        name_file(name, pattern, run, pid);
+        bool is_tagged = !kpi_has_field(pattern, "p");
+        if (is_tagged)
+            kpi_file_name_tag(name, "", pid, 1);
+        if (kpi_file_name_fits(name) && strcmp(name->text, written) != 0)
+            kpi_remove_owned_file(name->text, is_tagged);
+    }
+}
+
 static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
     KPI_SCRATCH(scratch);
     const struct kpi_run *run = &delivery->profile->run;
     struct kpi_file_name *name = kpi_new(&scratch, struct kpi_file_name);
-    if (!name)
+    struct kpi_file_name *spare = kpi_new(&scratch, struct kpi_file_name);
+    if (!name || !spare)
         return -ENOMEM;
-    kpi_file_name_expand(name, pattern, &(struct kpi_fields){run->pid, run->rank, run->number});
+    bool is_stream = !name_file(name, pattern, run, run->pid);
     if (!kpi_file_name_fits(name))
         return -ENAMETOOLONG;
-    bool is_stream = kpi_path_is_stream(name->text), is_foreign = kpi_names_foreign_format(pattern);
+    bool is_foreign = kpi_names_foreign_format(pattern);
     struct rendering rendering = usual_text(delivery->profile);
     if (is_foreign || kpi_text_ends_with(pattern, ".json"))
         rendering.view = *kpi_view_named(kpi_text_of("json"));
@@ -88,11 +116,6 @@ static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
                                     kpi_has_fellow_ranks(run->rank, run->launch);
     if (is_stream)
         return kpi_write_file(name->text, render_to_fd, &rendering);
-    if (is_foreign)
-        kpi_file_name_append(name, kpi_text_of(".json"));
-    tag_with_rank(name, pattern, run);
-    if (!kpi_file_name_fits(name))
-        return -ENAMETOOLONG;
     size_t untagged_length = name->length;
     bool has_pid = kpi_has_field(pattern, "p");
     int result = kpi_write_owned_file(
@@ -103,12 +126,16 @@ static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
                                  .may_have_name = has_pid || kpi_is_first_or_its_heir(),
                                  .is_numbered = kpi_has_field(pattern, "n"),
                                  .number = run->number,
+                                 .start_unix_us = run->start_unix_us,
                                  .fill = render_to_fd,
                                  .context = &rendering});
-    delivery->has_used_pid |= result == 0 && (has_pid || name->length != untagged_length);
-    if (result == 0 && is_foreign)
+    if (result)
+        return result;
+    delivery->has_used_pid |= has_pid || name->length != untagged_length;
+    remove_replaced(spare, pattern, run, name->text);
+    if (is_foreign)
         explain_json(pattern, name->text);
-    return result;
+    return 0;
 }
 
 static bool is_among(struct kpi_text item, enum kpi_items items) {

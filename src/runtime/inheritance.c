@@ -4,6 +4,7 @@
 #include "profile/threads.h"
 #include "profile/timeline.h"
 #include "runtime/snapshot.h"
+#include "system/clock.h"
 #include "system/liveness.h"
 #include "system/process.h"
 #include "system/shield.h"
@@ -41,6 +42,7 @@ static struct own {
     bool has_left_file;
 } own;
 static int own_pid;
+static int64_t forked_at_unix_us;
 static bool is_forked, is_untouched;
 
 /* The counts of a forebear that are still in the live trees. */
@@ -86,11 +88,13 @@ void kpi_inheritance_after_fork(const struct kpi_forked_threads *threads) {
         }
     }
     own = (struct own){0};
+    forked_at_unix_us = kpi_unix_us();
     is_forked = is_untouched = true;
 }
 
+/* An heir removes its forebear's file, so only one that still has the counts may do so. */
 static bool has_reported(const struct forebear *forebear) {
-    return forebear->has_left_file ||
+    return (forebear->has_left_file && !forebear->counts && unpreserved.of != forebear) ||
            kpi_load(&forebear->will->reported_forks) >= forebear->fork_number;
 }
 
@@ -178,6 +182,10 @@ void kpi_inherit(bool is_last_chance) {
 bool kpi_is_first_or_its_heir(void) {
     return !kpi_is_forked_child() ||
            (forebear_count > 0 && forebears->is_first && kpi_load(&forebears->is_inherited));
+}
+
+int64_t kpi_own_start_unix_us(void) {
+    return kpi_is_first_or_its_heir() ? kpi_start_unix_ns() / 1000 : forked_at_unix_us;
 }
 
 static const kp_profile *inherited_counts(int i) {

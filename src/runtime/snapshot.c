@@ -34,7 +34,7 @@ static kp_profile *collect_all(const struct kpi_recorder *recorder, bool is_for_
     profile = kpi_collect_finish(profile, recorder);
     if (profile) {
         profile->run.launch = kpi_membership().launch;
-        profile->run.start_unix_us = kpi_start_unix_ns() / 1000;
+        profile->run.start_unix_us = kpi_own_start_unix_us();
         if (!recorder->clock.read)
             profile->run.usage = kpi_process_usage();
     }

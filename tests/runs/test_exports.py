@@ -72,17 +72,28 @@ class Modes(RunTest):
         self.run_with("--heap", "-o", "p.json", ENDS, "changes_user", TMPDIR="/tmp")
         self.assert_files({"work": 12}, {"child": 3})
 
-    def test_a_daemon_has_all_calls_and_the_name(self):
+    def run_daemon(self, output, *script):
+        """Touches `go` once the command has returned, and waits for the daemon's end."""
         scratch = self.folder / "tmp"
-        scratch.mkdir()
-        for wait in [], ["await=go"]:
-            self.clear()
-            process = self.start("run", "--heap", "--lines", "-o", "p.json", *WORKS, "daemon",
-                                 *wait, "work=7", TMPDIR=str(scratch))
-            self.assertEqual(process.wait(), 0)
-            (self.folder / "go").touch()
-            wait_until(lambda: not os.listdir(scratch))
-            self.assert_files({"work": 12})
+        scratch.mkdir(exist_ok=True)
+        self.clear()
+        self.start("run", "--heap", "--lines", "-o", output, *WORKS, *script,
+                   TMPDIR=str(scratch)).wait()
+        (self.folder / "go").touch()
+        wait_until(lambda: not os.listdir(scratch))
+
+    def test_a_daemon_has_all_calls_and_the_name(self):
+        whole = {"work": 12}
+        for script in [["daemon", "work=7"],
+                       ["daemon", "await=go", "work=7"],
+                       ["write=", "work=1", "daemon", "await=go", "work=6"],
+                       ["fork{", "work=7", "write=", "touch=ready", "await=go", "}",
+                        "await=ready", "kill"]]:
+            for output, files in [("p.json", [whole]), ("p.%p.json", [None, whole]),
+                                  ("p.%p.json,p.json", [whole, whole])]:
+                with self.subTest(script=script, output=output):
+                    self.run_daemon(output, *script)
+                    self.assert_files(*files)
 
     def test_a_daemons_report_is_saved_once_the_command_has_returned(self):
         process = self.start("run", "--heap", *WORKS, "daemon", "await=go", "work=7")

@@ -1,5 +1,7 @@
 """A parent that ends without a report leaves its counts and its file's name to one descendant."""
 
+import signal
+
 from families import FamilyTest, forks_with_threads
 from harness import main
 
@@ -44,6 +46,30 @@ class Heirs(FamilyTest):
         self.does("work=5", "fork{", "work=7", "write=", "touch=ready", "orphaned", "}",
                   "await=ready", "_exit")
         self.assert_files({"work": 12})
+
+    def test_an_heir_replaces_the_files_that_have_its_forebears_pids(self):
+        script = ["work=5", "write=", "work=1", "daemon", "work=2", "write=", "work=1", "daemon",
+                  "work=3"]
+        self.does(*script, output="p.%p.json")
+        self.assert_files(None, {"work": 12})
+        self.clear()
+        self.does("first=1", "fork{", *script, "}", "wait")
+        self.assert_files({"first": 1}, {"work": 12})
+
+    def test_a_name_with_the_pid_stays_if_it_was_asked_for(self):
+        self.does("work=5", "fork{", "work=7", "write=", "touch=ready", "orphaned", "}",
+                  "await=ready", "kill", output="p.%p.json,p.json", status=-signal.SIGKILL)
+        self.assert_files({"work": 12}, {"work": 12})
+
+    def test_a_child_that_resets_leaves_its_parents_file(self):
+        self.does("work=5", "write=", "daemon", "reset", "work=7", output="p.%p.json")
+        self.assert_files(None, {"work": 5}, {"work": 7})
+
+    def test_children_have_starts_of_their_own(self):
+        self.does("work=1", "fork{", "a=1", "}", "wait", "fork{", "b=1", "}", "wait")
+        by_start = sorted(map(self.load, self.files()), key=lambda each: each["start_unix_us"])
+        self.assertEqual([list(each.nodes) for each in by_start], [["work"], ["a"], ["b"]])
+        self.assertEqual(len({each["start_unix_us"] for each in by_start}), 3)
 
     def test_times_counters_steps_and_open_scopes_are_whole(self):
         self.does("clock", "begin=main", "mark=start", "begin=load", "pass=100", "count=items",

@@ -4,16 +4,24 @@
 
 #include "base/destinations.h"
 #include "base/options.h"
+#include "base/ownership.h"
 #include "cli/command.h"
 #include "cli/export/formats.h"
 #include "cli/messages.h"
 #include "system/file.h"
+
+/* A file with a pid in its name, which no later file replaces by itself. */
+struct pid_file {
+    int item; /* the place in KPROF_OUTPUT of the last item that gave this name */
+    const char *path;
+};
 
 struct owner {
     struct cli_entry entry;
     int rank; /* -1 unless the names have it in them */
     int copy;
     bool has_name, yields;
+    struct cli_list pid_files;
 };
 
 static struct owner *owner_for(struct cli_names *names, const struct cli_process *process) {
@@ -34,6 +42,14 @@ static struct owner *owner_for(struct cli_names *names, const struct cli_process
     return owner;
 }
 
+static bool is_forebear(const struct owner *owner, const struct cli_process *process) {
+    const struct kpi_run *run = &process->profile->run;
+    for (int i = 0; i < run->forebear_count; i++)
+        if (owner->entry.is_last_with_pid && owner->entry.pid == run->forebears[i])
+            return true;
+    return false;
+}
+
 int cli_choose_copy(struct cli_names *names, const struct cli_process *process) {
     struct owner *owner = owner_for(names, process);
     if (!owner)
@@ -45,6 +61,8 @@ int cli_choose_copy(struct cli_names *names, const struct cli_process *process) 
         /* A launcher must not pass for its job. */
         if (owner->yields && owner->rank < 0 && other->rank >= 0)
             owner->has_name = false;
+        else if (is_forebear(other, process))
+            other->has_name = false;
         else if (other != owner && other->has_name && other->rank == owner->rank) {
             other->has_name = !other->yields || owner->yields;
             owner->has_name = !other->has_name;
@@ -100,17 +118,59 @@ static bool is_among(struct kpi_text item, enum cli_items items) {
     return items != (is_ranks ? CLI_JOBS_ITEMS : CLI_RANKS_FILES);
 }
 
-bool cli_save_files(struct cli_output output, const struct cli_process *process, int copy) {
+/* A profile holds the figures of its process's earlier files and of its forebears', which would
+ * count them twice. */
+static void remove_replaced(const struct cli_names *names, const struct cli_process *process,
+                            struct pid_file saved) {
+    for (size_t i = 0; i < names->owners.count; i++) {
+        struct owner *owner = names->owners.items[i];
+        if (strcmp(owner->entry.stem, process->entry->stem) != 0 && !is_forebear(owner, process))
+            continue;
+        for (size_t j = 0; j < owner->pid_files.count; j++) {
+            const struct pid_file *file = owner->pid_files.items[j];
+            if (file->item == saved.item && strcmp(file->path, saved.path) != 0)
+                kpi_remove_owned_file(file->path, false);
+        }
+    }
+}
+
+static void remember(struct cli_names *names, const struct cli_process *process,
+                     struct pid_file saved) {
+    struct owner *owner = owner_for(names, process);
+    for (size_t i = 0; owner && i < owner->pid_files.count; i++) {
+        struct pid_file *known = owner->pid_files.items[i];
+        if (!strcmp(known->path, saved.path)) {
+            known->item = saved.item;
+            return;
+        }
+    }
+    struct pid_file *file = kpi_new(&names->arena, struct pid_file);
+    saved.path = kpi_copy_text(&names->arena, saved.path, strlen(saved.path));
+    if (owner && file && saved.path) {
+        *file = saved;
+        cli_append(&names->arena, &owner->pid_files, file);
+    }
+}
+
+bool cli_save_files(struct cli_names *names, struct cli_output output,
+                    const struct cli_process *process, int copy) {
     bool is_saved = true;
     struct kpi_text item;
-    for (const char *rest = kpi_option_text(KPI_OPTION_OUTPUT); kpi_next_item(&rest, &item);) {
+    const char *rest = kpi_option_text(KPI_OPTION_OUTPUT);
+    for (int place = 0; kpi_next_item(&rest, &item); place++) {
         if (kpi_stream_of(item) != KPI_TO_FILE || !is_among(item, process->items))
             continue;
         struct kpi_file_name name;
         name_file(&name, item, process, copy);
-        output.style.names_process =
-            copy > 0 || process->has_fellow_ranks || kpi_has_field(item, "p");
-        is_saved &= save(output, item, &name);
+        bool has_pid = copy > 0 || kpi_has_field(item, "p");
+        output.style.names_process = has_pid || process->has_fellow_ranks;
+        if (!save(output, item, &name)) {
+            is_saved = false;
+        } else if (!kpi_has_field(item, "n")) {
+            remove_replaced(names, process, (struct pid_file){place, name.text});
+            if (has_pid)
+                remember(names, process, (struct pid_file){place, name.text});
+        }
     }
     return is_saved;
 }

@@ -15,7 +15,9 @@ struct cli_names {
  * first program to ask gets the name, unless it yields to a later one. */
 int cli_choose_copy(struct cli_names *names, const struct cli_process *process);
 
-/* Writes each of the files. It says why if one fails, and then returns false. */
-bool cli_save_files(struct cli_output output, const struct cli_process *process, int copy);
+/* Writes each of the files, and removes those that they make redundant. It says why if one fails,
+ * and then returns false. */
+bool cli_save_files(struct cli_names *names, struct cli_output output,
+                    const struct cli_process *process, int copy);
 
 #endif

@@ -136,17 +136,17 @@ static void warn_of_tally(struct cli_draft *draft, const struct kpi_tally *tally
 }
 
 /* Returns whether the oldest of them was itself a forked copy. */
-static bool add_forebears(struct cli_draft *draft, const char *folder,
-                          const struct cli_entry *entry) {
+static bool add_forebears(struct cli_draft *draft, const char *folder) {
+    const struct kpi_run *run = &draft->written->run;
     bool is_forked = true;
-    for (int i = entry->forebear_count - 1; i >= 0; i--) {
+    for (int i = run->forebear_count - 1; i >= 0; i--) {
         char stem[CLI_STEM_SIZE];
         size_t size;
-        snprintf(stem, sizeof stem, "%d", entry->forebears[i]);
+        snprintf(stem, sizeof stem, "%d", run->forebears[i]);
         const struct kpi_tally *tally = read_tally(draft->scratch, folder, stem, &size);
         if (tally)
             cli_add_tally(draft, &(struct cli_tally_copy){
-                                     .tally = tally, .size = size, .pid = entry->forebears[i]});
+                                     .tally = tally, .size = size, .pid = run->forebears[i]});
         is_forked = !tally || tally->is_forked;
     }
     return is_forked;
@@ -214,8 +214,9 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
                               .tallied = kpi_profile_new(),
                               .profile = kpi_profile_new()};
     if (written && draft.tallied && draft.profile) {
-        if (entry->forebear_count > 0)
-            process.is_forked = add_forebears(&draft, folder, entry);
+        /* A process that is still running may have inherited since its entry was read. */
+        if (written->run.forebear_count > 0)
+            process.is_forked = add_forebears(&draft, folder);
         process.profile = complete(&draft, tally, size);
     } else {
         kp_profile_free(draft.tallied);

@@ -86,7 +86,7 @@ void cli_deliver(struct cli_reports *reports, const struct cli_process *process,
         return;
     }
     int copy = profile->run.job.count > 0 ? 0 : cli_choose_copy(&reports->names, process);
-    bool is_saved = cli_save_files(output, process, copy);
+    bool is_saved = cli_save_files(&reports->names, output, process, copy);
     reports->tagged += is_last && copy > 0 && has_files && !has_pid;
     if (process->items == CLI_ALL_FILES || process->items == CLI_RANKS_FILES)
         return;
@@ -138,7 +138,7 @@ static bool report(struct cli_reports *reports, const struct cli_entry *entry, e
     struct cli_process process = cli_gather(reports->folder, entry);
     kp_profile *profile = process.profile;
     /* A child may have no tally to tell by, but a fork counts as a reset. */
-    process.is_forked |= profile && !process.has_tally && entry->forebear_count == 0 &&
+    process.is_forked |= profile && !process.has_tally && profile->run.forebear_count == 0 &&
                          profile->run.epoch > 1 && entry->pid != reports->pid;
     if (profile && !process.has_scopes && is_the_program(reports, entry) && round != SO_FAR &&
         WIFSIGNALED(reports->status))
