@@ -146,7 +146,7 @@ static void hand_on(struct kpi_tree *tree, struct kpi_call *parent, const struct
     }
 }
 
-void kpi_end_breakdown(struct kpi_tree *tree, struct kpi_call *call, int64_t ticks) {
+void kpi_end_breakdown(struct kpi_tree *tree, struct kpi_call *call, int calls, int64_t ticks) {
     turn(tree, call, 1);
     kpi_breakdown_forget_cells(call);
     const struct kpi_breakdown *breakdown = kpi_breakdown_of(call);
@@ -154,7 +154,7 @@ void kpi_end_breakdown(struct kpi_tree *tree, struct kpi_call *call, int64_t tic
     struct kpi_call *parent = count > 0 || call->was_suspended ? parent_of(call) : NULL;
     if (!parent)
         return;
-    hand_on(tree, parent, &(struct kpi_part){call->path, 1, ticks, NULL});
+    hand_on(tree, parent, &(struct kpi_part){call->path, calls, ticks, NULL});
     for (size_t i = 0; i < count; i++)
         hand_on(tree, parent, &breakdown->parts[i]);
 }

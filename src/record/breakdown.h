@@ -47,8 +47,8 @@ struct kpi_breakdown *kpi_begin_breakdown(struct kpi_tree *tree, struct kpi_call
 void kpi_watch_open_calls(struct kpi_tree *tree, struct kpi_call *top, int64_t now);
 
 /* Makes the figures of a special call whole and hands them on, just before it is added to its cell.
- */
-void kpi_end_breakdown(struct kpi_tree *tree, struct kpi_call *call, int64_t ticks);
+ * `calls` is 0 for one that only pauses. */
+void kpi_end_breakdown(struct kpi_tree *tree, struct kpi_call *call, int calls, int64_t ticks);
 
 /* Other fibers add to the same cells, so a fiber's figures are made whole while it is switched out.
  * `sign` is 1 as it stops being current, and -1 as it becomes so. */

@@ -103,14 +103,15 @@ static void call_hook(struct kpi_tree *tree, struct kpi_call *call, struct kpi_e
     ending->end = hook->on_close(hook, tree, ending->end, orderly);
 }
 
-static void end_special(struct kpi_tree *tree, struct kpi_call *call, struct kpi_ending *ending) {
+static void end_special(struct kpi_tree *tree, struct kpi_call *call, struct kpi_ending *ending,
+                        bool is_pause) {
     if (call->absence)
         ending->absent =
             kpi_absence_of(call->absence, call->absence_epoch, tree->recorder, ending->end);
     if (ending->absent > 0 && tree->stack->is_fiber && tree->look.reads_cpu)
         kpi_waits_add_away(tree, call, ending->absent);
     if (call->has_breakdown || call->was_suspended)
-        kpi_end_breakdown(tree, call, ending->end - ending->start);
+        kpi_end_breakdown(tree, call, !is_pause, ending->end - ending->start);
     ending->breakdown = kpi_breakdown_of(call);
     ending->waited = call->waited;
     ending->has_blocked = call->blocked > call->waited / 2;
@@ -132,9 +133,10 @@ static void close_top(struct kpi_tree *tree, int64_t now, bool orderly) {
             call_hook(tree, call, &ending, orderly);
         if (kpi_look_is_due(tree, ending.end))
             kpi_look(tree, call, ending.end);
+        bool is_stretch = kpi_unlikely(tree->stretch) && orderly && !has_hook;
         if (call->opener & KPI_SPECIAL)
-            end_special(tree, call, &ending);
-        if (kpi_unlikely(tree->stretch) && orderly && !has_hook) {
+            end_special(tree, call, &ending, is_stretch && !tree->stretch->is_last);
+        if (is_stretch) {
             kpi_add_stretch(tree, call, &ending);
         } else {
             kpi_cell_begin_write(cell);

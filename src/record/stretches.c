@@ -4,12 +4,12 @@
 #include "record/stack.h"
 
 /* The calls around it watch the call's own cell, which does not get the stretch. */
-static void tell_watchers(const struct kpi_call *call, int64_t ticks) {
+static void tell_watchers(const struct kpi_call *call, int calls, int64_t ticks) {
     for (const struct kpi_call *outer = call->outer; outer; outer = outer->outer) {
         struct kpi_breakdown *breakdown = kpi_breakdown_of(outer);
         for (size_t i = 0; breakdown && i < breakdown->count; i++) {
             if (breakdown->parts[i].cell == call->cell) {
-                breakdown->parts[i].count++;
+                breakdown->parts[i].count += calls;
                 breakdown->parts[i].ticks += ticks;
             }
         }
@@ -24,7 +24,7 @@ __attribute__((cold)) void kpi_add_stretch(struct kpi_tree *tree, struct kpi_cal
     uint16_t mark = tree->stretch->is_last ? KPI_LAST_STRETCHES : KPI_PAUSED_STRETCHES;
     struct kpi_cell *cell = kpi_tree_cell(tree, own->path, own->kind, mark, own->enclosing);
     kpi_cell_add_call(tree, cell, ending);
-    tell_watchers(call, ending->end - ending->start);
+    tell_watchers(call, tree->stretch->is_last, ending->end - ending->start);
     so_far->first = so_far->first ? so_far->first : own->path;
     so_far->ticks += ending->end - ending->start;
     if (tree->stretch->is_last) {

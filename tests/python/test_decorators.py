@@ -5,6 +5,7 @@ import functools
 import gc
 import importlib.util
 import inspect
+import json
 import pickle
 import threading
 import time
@@ -203,6 +204,22 @@ class Generators(InProcess):
         self.assertEqual((node.count, len(node.slowest)), (1, 1))
         self.assertGreater(node.mean_time, 0.0019)
         self.assertAlmostEqual(node.mean_time, node.total_time, delta=1e-8)
+
+    def test_a_slow_call_counts_it_once_among_its_parts(self):
+        @kp.profile
+        def rows():
+            for row in range(4):
+                with kp.named_profile("read"):
+                    time.sleep(0.003)
+                time.sleep(0.003)
+                yield row
+
+        with kp.named_profile("request"):
+            list(rows())
+        nodes = json.loads(kp.snapshot().render("json"))["nodes"]
+        names = {node["id"]: node["name"] for node in nodes}
+        self.assertEqual({names[part["id"]]: part["count"]
+                          for part in nodes[0]["slowest"][0]["inside"]}, {"rows": 1, "read": 4})
 
     def test_send_throw_close_and_return(self):
         log = []
