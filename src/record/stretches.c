@@ -3,14 +3,20 @@
 #include "record/breakdown.h"
 #include "record/stack.h"
 
-/* The calls around it watch the call's own cell, which does not get the stretch. */
+/* The calls around it watch the call's own cell, which does not get the stretch. The last stretch
+ * is often too short to be handed on, and would leave the call uncounted. */
 static void tell_watchers(const struct kpi_call *call, int calls, int64_t ticks) {
+    const struct kpi_breakdown *own = kpi_breakdown_of(call);
+    bool is_counted =
+        (own && own->count > 0) || (call->opener & KPI_SPECIAL && call->was_suspended);
     for (const struct kpi_call *outer = call->outer; outer; outer = outer->outer) {
         struct kpi_breakdown *breakdown = kpi_breakdown_of(outer);
         for (size_t i = 0; breakdown && i < breakdown->count; i++) {
-            if (breakdown->parts[i].cell == call->cell) {
-                breakdown->parts[i].count += calls;
-                breakdown->parts[i].ticks += ticks;
+            struct kpi_part *part = &breakdown->parts[i];
+            if (part->cell ? part->cell == call->cell : part->path == call->path && !is_counted) {
+                part->count += calls;
+                part->ticks += part->cell ? ticks : 0;
+                is_counted = true;
             }
         }
     }

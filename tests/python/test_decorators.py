@@ -214,12 +214,17 @@ class Generators(InProcess):
                 time.sleep(0.003)
                 yield row
 
+        @kp.profile
+        def batches():
+            yield from rows()
+
         with kp.named_profile("request"):
-            list(rows())
+            list(batches())
         nodes = json.loads(kp.snapshot().render("json"))["nodes"]
         names = {node["id"]: node["name"] for node in nodes}
         self.assertEqual({names[part["id"]]: part["count"]
-                          for part in nodes[0]["slowest"][0]["inside"]}, {"rows": 1, "read": 4})
+                          for part in nodes[0]["slowest"][0]["inside"]},
+                         {"batches": 1, "rows": 1, "read": 4})
 
     def test_send_throw_close_and_return(self):
         log = []
