@@ -26,6 +26,7 @@ endfunction()
 
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-Oz KPROF_HAS_OZ)
+check_c_compiler_flag(-malign-data=abi KPROF_HAS_DATA_ALIGNMENT)
 check_c_compiler_flag(-mtls-dialect=gnu2 KPROF_HAS_TLS_DESCRIPTORS)
 
 # Optimised even in a debug build: its cost is in every figure it reports, and without
@@ -40,7 +41,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     -fno-inline-functions -freorder-blocks-algorithm=simple -fno-reorder-blocks-and-partition)
 endif()
 set(core_options $<IF:$<BOOL:${KPROF_HAS_OZ}>,-Oz,-Os> -ffunction-sections -fdata-sections
-  ${no_growing_passes}
+  ${no_growing_passes} $<$<BOOL:${KPROF_HAS_DATA_ALIGNMENT}>:-malign-data=abi>
   $<$<BOOL:${KPROF_HAS_TLS_DESCRIPTORS}>:-mtls-dialect=gnu2>)
 function(kprof_compile_as_core target)
   kprof_compile_as_library(${target})

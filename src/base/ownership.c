@@ -13,12 +13,12 @@
 enum { MOST_NAMES = 1024, MOST_COPIES = 100000, HEAD_SIZE = 256 };
 
 /* The latest files that this process has written for a name, without and with a tag. A forked child
- * keeps its parent's entries, since it replaces those files if it takes over the counts. */
+ * keeps these, since it replaces its parent's file if it takes over its counts. */
 static struct written {
     uint64_t name_hash, plain, tagged;
     int64_t number;
 } written[MOST_NAMES];
-static size_t written_count, first_own;
+static size_t written_count;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 struct attempt {
@@ -36,17 +36,17 @@ static uint64_t signature_of(const struct stat *status) {
 }
 
 static struct written *written_for(const struct attempt *attempt) {
-    for (size_t i = first_own; i < written_count; i++)
+    for (size_t i = 0; i < written_count; i++)
         if (written[i].name_hash == attempt->name_hash)
             return &written[i];
     return NULL;
 }
 
 /* The file is looked for under any name, since a path has many spellings. */
-static bool has_written(const struct stat *status, bool is_tagged) {
+static bool has_written(const struct stat *status) {
     uint64_t signature = signature_of(status);
     for (size_t i = 0; i < written_count; i++)
-        if (signature == (is_tagged ? written[i].tagged : written[i].plain))
+        if (signature == written[i].plain || signature == written[i].tagged)
             return true;
     return false;
 }
@@ -66,8 +66,7 @@ static enum occupant occupant_of(const struct attempt *attempt, const char *path
         return NOBODY;
     int64_t start_us = head_value(path, "\"start_unix_us\":");
     /* The content tells for a file that something else has touched since. */
-    if (has_written(&status, false) || has_written(&status, true) ||
-        (!own && written_count == MOST_NAMES && !file->is_numbered) ||
+    if (has_written(&status) || (!own && written_count == MOST_NAMES && !file->is_numbered) ||
         (start_us == file->start_unix_us && head_value(path, "\"pid\":") == kpi_pid()))
         return ITSELF;
     /* A process takes a name only once, or two that write checkpoints would take turns. */
@@ -99,6 +98,15 @@ static int move_aside(struct attempt *attempt, const char *path) {
     return -EEXIST;
 }
 
+/* Once a process has the plain name, its earlier file with a tag would count its calls twice. */
+static void remove_tagged(struct attempt *attempt, const struct written *own) {
+    struct stat status;
+    name_copy(&attempt->spare, attempt->file->name->text, attempt->file->pid, 1);
+    if (own->tagged && kpi_file_status(attempt->spare.text, &status) &&
+        signature_of(&status) == own->tagged)
+        kpi_remove(attempt->spare.text);
+}
+
 static void remember(struct attempt *attempt, const char *path) {
     struct written *own = written_for(attempt);
     if (!own && written_count < MOST_NAMES && !attempt->file->is_numbered)
@@ -108,6 +116,8 @@ static void remember(struct attempt *attempt, const char *path) {
         return;
     own->number = attempt->file->number;
     *(attempt->copy ? &own->tagged : &own->plain) = signature_of(&status);
+    if (attempt->copy == 0)
+        remove_tagged(attempt, own);
 }
 
 static int place(const char *temporary, const char *path, void *context) {
@@ -159,14 +169,15 @@ int kpi_write_owned_file(const struct kpi_owned_file *file) {
     return result == -EALREADY ? 0 : result;
 }
 
-void kpi_remove_owned_file(const char *path, bool is_tagged) {
+void kpi_remove_owned_file(const char *path) {
     KPI_HOLD(&mutex);
     struct stat status;
-    if (kpi_file_status(path, &status) && has_written(&status, is_tagged))
+    if (kpi_file_status(path, &status) && has_written(&status))
         kpi_remove(path);
 }
 
 void kpi_ownership_after_fork(void) {
     pthread_mutex_init(&mutex, NULL);
-    first_own = written_count;
+    for (size_t i = 0; i < written_count; i++)
+        written[i].number = 0;
 }

@@ -23,10 +23,8 @@ struct kpi_owned_file {
  * pid in it. Returns 0 or a negative errno. */
 int kpi_write_owned_file(const struct kpi_owned_file *file);
 
-/* Removes the file if it is still as this process, or one that it was forked from, wrote it.
- * `is_tagged` is whether kpi_write_owned_file() put the pid in its name, since another output may
- * ask for that very name. */
-void kpi_remove_owned_file(const char *path, bool is_tagged);
+/* Removes the file if it is still as this process wrote it. */
+void kpi_remove_owned_file(const char *path);
 
 void kpi_ownership_after_fork(void);
 

@@ -48,6 +48,11 @@ static void explain_unrelated(const struct kpi_run *earlier, const char *earlier
         cli_fail(
             "%s is already a window: --since needs two profiles that count from the same moment",
             later->since_ns > earlier->since_ns ? later_name : earlier_name);
+    else if (earlier->forebear_count != later->forebear_count)
+        cli_fail("%s has taken over its parent's counts and %s has not: --since needs two profiles "
+                 "that count from the same moment",
+                 later->forebear_count ? later_name : earlier_name,
+                 later->forebear_count ? earlier_name : later_name);
     else
         cli_fail("%s and %s are of different processes, which both had pid %d: %s", earlier_name,
                  later_name, later->pid, rule);

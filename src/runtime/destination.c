@@ -1,14 +1,17 @@
 #include "runtime/destination.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/diagnostics.h"
 #include "base/hash.h"
 #include "base/options.h"
 #include "base/ownership.h"
+#include "base/relay.h"
 #include "output/views.h"
 #include "runtime/inheritance.h"
+#include "system/clock.h"
 #include "system/process.h"
 #include "system/streams.h"
 
@@ -67,44 +70,36 @@ static void explain_json(struct kpi_text pattern, const char *written) {
              strrchr(written, '/') ? strrchr(written, '/') + 1 : written);
 }
 
-/* False for a pipe or a device, whose name stays as it is. */
-static bool name_file(struct kpi_file_name *name, struct kpi_text pattern,
-                      const struct kpi_run *run, int pid) {
-    kpi_file_name_expand(name, pattern, &(struct kpi_fields){pid, run->rank, run->number});
-    if (kpi_file_name_fits(name) && kpi_path_is_stream(name->text))
+/* Passes a file on to `kprof run`, if it is for that. True if the command saves it under a name
+ * without the pid. */
+static bool relay(struct kpi_arena *scratch, const struct kpi_run *run, const char *path) {
+    const char *queue = strstr(path, KPI_QUEUE_NAME);
+    if (!queue)
         return false;
-    if (kpi_names_foreign_format(pattern))
-        kpi_file_name_append(name, kpi_text_of(".json"));
-    tag_with_rank(name, pattern, run);
-    return true;
-}
-
-/* A profile holds the calls of its process's earlier files and of its forebears', so those with a
- * pid in their name would count them twice. */
-static void remove_replaced(struct kpi_file_name *name, struct kpi_text pattern,
-                            const struct kpi_run *run, const char *written) {
-    for (int i = kpi_has_inherited() ? run->forebear_count : 0; i >= 0; i--) {
-        int pid = i > 0 ? run->forebears[i - 1] : run->pid;
-        name_file(name, pattern, run, pid);
-        bool is_tagged = !kpi_has_field(pattern, "p");
-        if (is_tagged)
-            kpi_file_name_tag(name, "", pid, 1);
-        if (kpi_file_name_fits(name) && strcmp(name->text, written) != 0)
-            kpi_remove_owned_file(name->text, is_tagged);
+    const char *flags = queue + strlen(KPI_QUEUE_NAME);
+    bool is_checkpoint = run->occasion == KPI_AT_CHECKPOINT;
+    char *link = kpi_allocate(scratch, PATH_MAX);
+    /* A rank hands its profile to the job as a checkpoint that nobody has asked for. */
+    if (link && !kpi_is_last_chance(run->occasion) &&
+        (!is_checkpoint || kpi_option(KPI_OPTION_CHECKPOINT))) {
+        bool is_replaceable = is_checkpoint && !((*flags - '0') & KPI_RELAY_HAS_NUMBER);
+        snprintf(link, PATH_MAX, "%.*s/%lld.%d", (int)(flags + 1 - path), path,
+                 (long long)(is_replaceable ? KPI_LATEST_TICKET : kpi_monotonic_ns()), run->pid);
+        kpi_link(path, link);
     }
+    return !((*flags - '0') & KPI_RELAY_HAS_PID) && kpi_is_first_or_its_heir();
 }
 
 static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
     KPI_SCRATCH(scratch);
     const struct kpi_run *run = &delivery->profile->run;
     struct kpi_file_name *name = kpi_new(&scratch, struct kpi_file_name);
-    struct kpi_file_name *spare = kpi_new(&scratch, struct kpi_file_name);
-    if (!name || !spare)
+    if (!name)
         return -ENOMEM;
-    bool is_stream = !name_file(name, pattern, run, run->pid);
+    kpi_file_name_expand(name, pattern, &(struct kpi_fields){run->pid, run->rank, run->number});
     if (!kpi_file_name_fits(name))
         return -ENAMETOOLONG;
-    bool is_foreign = kpi_names_foreign_format(pattern);
+    bool is_stream = kpi_path_is_stream(name->text), is_foreign = kpi_names_foreign_format(pattern);
     struct rendering rendering = usual_text(delivery->profile);
     if (is_foreign || kpi_text_ends_with(pattern, ".json"))
         rendering.view = *kpi_view_named(kpi_text_of("json"));
@@ -116,6 +111,11 @@ static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
                                     kpi_has_fellow_ranks(run->rank, run->launch);
     if (is_stream)
         return kpi_write_file(name->text, render_to_fd, &rendering);
+    if (is_foreign)
+        kpi_file_name_append(name, kpi_text_of(".json"));
+    tag_with_rank(name, pattern, run);
+    if (!kpi_file_name_fits(name))
+        return -ENAMETOOLONG;
     size_t untagged_length = name->length;
     bool has_pid = kpi_has_field(pattern, "p");
     int result = kpi_write_owned_file(
@@ -131,8 +131,8 @@ static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
                                  .context = &rendering});
     if (result)
         return result;
-    delivery->has_used_pid |= has_pid || name->length != untagged_length;
-    remove_replaced(spare, pattern, run, name->text);
+    if (!relay(&scratch, run, name->text))
+        delivery->has_used_pid |= has_pid || name->length != untagged_length;
     if (is_foreign)
         explain_json(pattern, name->text);
     return 0;

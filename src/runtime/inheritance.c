@@ -92,9 +92,8 @@ void kpi_inheritance_after_fork(const struct kpi_forked_threads *threads) {
     is_forked = is_untouched = true;
 }
 
-/* An heir removes its forebear's file, so only one that still has the counts may do so. */
 static bool has_reported(const struct forebear *forebear) {
-    return (forebear->has_left_file && !forebear->counts && unpreserved.of != forebear) ||
+    return forebear->has_left_file ||
            kpi_load(&forebear->will->reported_forks) >= forebear->fork_number;
 }
 
@@ -184,10 +183,6 @@ bool kpi_is_first_or_its_heir(void) {
            (forebear_count > 0 && forebears->is_first && kpi_load(&forebears->is_inherited));
 }
 
-int64_t kpi_own_start_unix_us(void) {
-    return kpi_is_first_or_its_heir() ? kpi_start_unix_ns() / 1000 : forked_at_unix_us;
-}
-
 static const kp_profile *inherited_counts(int i) {
     return kpi_load(&forebears[i].is_inherited) ? kpi_load(&forebears[i].counts) : NULL;
 }
@@ -223,9 +218,11 @@ void kpi_inheritance_add_counts(kp_profile *profile) {
     }
 }
 
-void kpi_inheritance_add_run(kp_profile *profile) {
+void kpi_inheritance_add_run(kp_profile *profile, bool has_added_counts) {
     struct kpi_run *run = &profile->run;
-    for (int i = 0; i < forebear_count; i++) {
+    bool is_from_load = !is_forked || (has_added_counts && kpi_is_first_or_its_heir());
+    run->start_unix_us = is_from_load ? kpi_start_unix_ns() / 1000 : forked_at_unix_us;
+    for (int i = 0; has_added_counts && i < forebear_count; i++) {
         if (kpi_load(&forebears[i].is_inherited))
             run->forebears[run->forebear_count++] = forebears[i].pid;
         const kp_profile *counts = inherited_counts(i);
@@ -250,6 +247,5 @@ void kpi_inheritance_note_report(bool has_pid_in_name) {
     struct will *will = kpi_load(&own.will);
     if (will)
         kpi_store(&will->reported_forks, kpi_load(&own.forks));
-    if (has_pid_in_name)
-        kpi_store(&own.has_left_file, true);
+    kpi_store(&own.has_left_file, has_pid_in_name);
 }

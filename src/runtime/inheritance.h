@@ -24,17 +24,17 @@ bool kpi_has_inherited(void);
 /* True in a process that was not forked, and in its heir. */
 bool kpi_is_first_or_its_heir(void);
 
-/* When kprof was loaded, for such a process, and when it was forked, for any other. */
-int64_t kpi_own_start_unix_us(void);
-
-/* The first is for a profile that is being collected, and the second for when it is finished. */
+/* The first is for a profile that is being collected, and the second for when it is finished. That
+ * gives it its start too, which tells apart forked children with one pid. */
 void kpi_inheritance_add_counts(kp_profile *profile);
-void kpi_inheritance_add_run(kp_profile *profile);
+void kpi_inheritance_add_run(kp_profile *profile, bool has_added_counts);
 
 /* A reset forgets the inherited counts, but not the right to the file's name. */
 void kpi_inheritance_forget_counts(void);
 
-/* Notes that the process has reported, so that the children that it has so far inherit nothing. */
+/* Notes that the process has reported, so that the children that it has so far inherit nothing. Nor
+ * do later ones, if the report is a file with this process's pid in its name, since they would not
+ * replace that. */
 void kpi_inheritance_note_report(bool has_pid_in_name);
 
 #endif

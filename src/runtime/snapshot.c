@@ -34,12 +34,10 @@ static kp_profile *collect_all(const struct kpi_recorder *recorder, bool is_for_
     profile = kpi_collect_finish(profile, recorder);
     if (profile) {
         profile->run.launch = kpi_membership().launch;
-        profile->run.start_unix_us = kpi_own_start_unix_us();
         if (!recorder->clock.read)
             profile->run.usage = kpi_process_usage();
+        kpi_inheritance_add_run(profile, is_for_report);
     }
-    if (profile && is_for_report)
-        kpi_inheritance_add_run(profile);
     return profile;
 }
 

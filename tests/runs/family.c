@@ -53,6 +53,8 @@ static char **after_block(char **word) {
     return word;
 }
 
+static void *volatile block;
+
 static void act(const char *verb, const char *object) {
     if (!strcmp(verb, "system"))
         CHECK(system(object) == 0); /* NOLINT(cert-env33-c): as programs do */
@@ -86,6 +88,8 @@ static void act(const char *verb, const char *object) {
         kp_mark(object);
     else if (!strcmp(verb, "count"))
         kp_count(object, 1);
+    else if (!strcmp(verb, "allocate"))
+        block = malloc(strtoul(object, NULL, 10));
     else if (!strcmp(verb, "pass"))
         now_ns += strtol(object, NULL, 10);
     else

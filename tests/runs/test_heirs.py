@@ -47,23 +47,19 @@ class Heirs(FamilyTest):
                   "await=ready", "_exit")
         self.assert_files({"work": 12})
 
-    def test_an_heir_replaces_the_files_that_have_its_forebears_pids(self):
-        script = ["work=5", "write=", "work=1", "daemon", "work=2", "write=", "work=1", "daemon",
-                  "work=3"]
-        self.does(*script, output="p.%p.json")
-        self.assert_files(None, {"work": 12})
-        self.clear()
-        self.does("first=1", "fork{", *script, "}", "wait")
-        self.assert_files({"first": 1}, {"work": 12})
+    def test_a_parents_file_with_its_pid_stays_and_is_not_counted_again(self):
+        self.does("work=5", "write=", "daemon", "work=7", output="p.%p.json")
+        self.assert_files(None, {"work": 5}, {"work": 7})
+
+    def test_an_heir_passes_on_what_it_had_under_its_pid(self):
+        self.does("work=5", "fork{", "work=1", "write=", "touch=ready", "orphaned", "write=",
+                  "work=2", "daemon", "work=4", "}", "await=ready", "kill", status=-signal.SIGKILL)
+        self.assert_files({"work": 12})
 
     def test_a_name_with_the_pid_stays_if_it_was_asked_for(self):
         self.does("work=5", "fork{", "work=7", "write=", "touch=ready", "orphaned", "}",
                   "await=ready", "kill", output="p.%p.json,p.json", status=-signal.SIGKILL)
         self.assert_files({"work": 12}, {"work": 12})
-
-    def test_a_child_that_resets_leaves_its_parents_file(self):
-        self.does("work=5", "write=", "daemon", "reset", "work=7", output="p.%p.json")
-        self.assert_files(None, {"work": 5}, {"work": 7})
 
     def test_children_have_starts_of_their_own(self):
         self.does("work=1", "fork{", "a=1", "}", "wait", "fork{", "b=1", "}", "wait")

@@ -36,10 +36,15 @@ struct cli_tally_copy {
     int pid;
     int64_t wall_ns; /* 0 if unknown */
     uint32_t epoch;  /* that of the written profile; 0 if unknown */
+    bool
+        is_queued; /* that profile is not the latest, so figures of a later epoch are not its own */
 };
 
 /* Adds a tally's figures to `tallied`, and the history of its heap to the result. */
 void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy);
+
+/* Whether figures of this epoch are too new for the profile. It warns if so. */
+bool cli_is_outdated(struct cli_draft *draft, const struct cli_tally_copy *copy, uint32_t epoch);
 
 /* Warns of samples that are missing, or that may be biased. */
 void cli_warn_of_samples(struct cli_draft *draft, const struct kpi_tally *tally);

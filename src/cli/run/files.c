@@ -24,12 +24,19 @@ struct owner {
     struct cli_list pid_files;
 };
 
+/* A program's files get another stem once it has called exec. */
+static bool is_same_program(const struct cli_entry *earlier, const struct cli_entry *entry) {
+    return earlier->started_ns == INT64_MAX
+               ? !strcmp(earlier->stem, entry->stem)
+               : earlier->pid == entry->pid && earlier->started_ns == entry->started_ns;
+}
+
 static struct owner *owner_for(struct cli_names *names, const struct cli_process *process) {
     const struct kpi_run *run = &process->profile->run;
     int copy = 1;
     for (size_t i = 0; i < names->owners.count; i++) {
         struct owner *other = names->owners.items[i];
-        if (!strcmp(other->entry.stem, process->entry->stem))
+        if (is_same_program(&other->entry, process->entry))
             return other;
         copy += other->entry.pid == process->entry->pid && (!other->has_name || other->yields);
     }
@@ -69,6 +76,15 @@ int cli_choose_copy(struct cli_names *names, const struct cli_process *process) 
         }
     }
     return owner->has_name ? 0 : owner->copy;
+}
+
+bool cli_is_name_taken(const struct cli_names *names) {
+    for (size_t i = 0; i < names->owners.count; i++) {
+        const struct owner *owner = names->owners.items[i];
+        if (owner->has_name && !owner->yields)
+            return true;
+    }
+    return false;
 }
 
 static bool is_text(struct kpi_text item) {
@@ -124,12 +140,12 @@ static void remove_replaced(const struct cli_names *names, const struct cli_proc
                             struct pid_file saved) {
     for (size_t i = 0; i < names->owners.count; i++) {
         struct owner *owner = names->owners.items[i];
-        if (strcmp(owner->entry.stem, process->entry->stem) != 0 && !is_forebear(owner, process))
+        if (!is_same_program(&owner->entry, process->entry) && !is_forebear(owner, process))
             continue;
         for (size_t j = 0; j < owner->pid_files.count; j++) {
             const struct pid_file *file = owner->pid_files.items[j];
             if (file->item == saved.item && strcmp(file->path, saved.path) != 0)
-                kpi_remove_owned_file(file->path, false);
+                kpi_remove_owned_file(file->path);
         }
     }
 }

@@ -15,6 +15,9 @@ struct cli_names {
  * first program to ask gets the name, unless it yields to a later one. */
 int cli_choose_copy(struct cli_names *names, const struct cli_process *process);
 
+/* Whether a program has the name that will not yield it. */
+bool cli_is_name_taken(const struct cli_names *names);
+
 /* Writes each of the files, and removes those that they make redundant. It says why if one fails,
  * and then returns false. */
 bool cli_save_files(struct cli_names *names, struct cli_output output,

@@ -153,11 +153,12 @@ static bool add_forebears(struct cli_draft *draft, const char *folder) {
 }
 
 /* Takes the draft's own profiles, and gives the result finished; NULL without memory. */
-static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tally, size_t size) {
+static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tally, size_t size,
+                            bool is_queued) {
     const struct kpi_run *run = &draft->written->run;
     if (tally)
-        cli_add_tally(
-            draft, &(struct cli_tally_copy){tally, size, run->pid, wall_ns_of(tally), run->epoch});
+        cli_add_tally(draft, &(struct cli_tally_copy){tally, size, run->pid, wall_ns_of(tally),
+                                                      run->epoch, is_queued});
     draft->tallied = kpi_profile_finish(draft->tallied);
     if (draft->tallied) {
         cli_name_functions(draft);
@@ -166,7 +167,8 @@ static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tal
         cli_add_excerpts(draft);
         warn_of_objects(draft);
     }
-    if (tally && tally->ended_ns && run->occasion != KPI_AT_CHECKPOINT && !run->signal)
+    if (!is_queued && tally && tally->ended_ns && run->occasion != KPI_AT_CHECKPOINT &&
+        !run->signal)
         draft->profile->run.occasion = KPI_AT_EXIT;
     draft->profile->arena->failed |= !draft->tallied || draft->scratch->failed;
     kp_profile_free(draft->tallied);
@@ -193,7 +195,10 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
     char path[PATH_MAX];
     size_t size = 0;
     const struct kpi_tally *tally = read_tally(&scratch, folder, entry->stem, &size);
-    snprintf(path, sizeof path, "%s/%s.json", folder, entry->stem);
+    if (entry->queued_file)
+        snprintf(path, sizeof path, "%s", entry->queued_file);
+    else
+        snprintf(path, sizeof path, "%s/%s.json", folder, entry->stem);
     struct stat file;
     bool has_scopes = stat(path, &file) == 0 && file.st_size > 0;
     struct cli_process process = {.entry = entry,
@@ -217,7 +222,7 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
         /* A process that is still running may have inherited since its entry was read. */
         if (written->run.forebear_count > 0)
             process.is_forked = add_forebears(&draft, folder);
-        process.profile = complete(&draft, tally, size);
+        process.profile = complete(&draft, tally, size, entry->queued_file != NULL);
     } else {
         kp_profile_free(draft.tallied);
         kp_profile_free(draft.profile);

@@ -18,6 +18,7 @@
 #include "cli/run/libraries.h"
 #include "cli/run/obstacles.h"
 #include "cli/run/program.h"
+#include "cli/run/queue.h"
 #include "cli/run/watch.h"
 #include "cli/views/views.h"
 #include "preload/protocol.h"
@@ -77,11 +78,13 @@ static bool is_under_mild_filter(void) {
 }
 
 static bool set_variables(const char *folder) {
-    char output[CLI_FOLDER_SIZE + 8];
-    snprintf(output, sizeof output, "%s/%%p.json", folder);
+    char output[PATH_MAX];
+    if (!cli_make_queue(folder, output))
+        return false;
     /* Without that claim, a program that follows an exec would replace the one before it. */
     kpi_claim_all(output, false);
-    return (!cli_reports_while_running() || setenv(KPI_LIVE_VARIABLE, "1", 1) == 0) &&
+    bool is_live = kpi_option(KPI_OPTION_CHECKPOINT) || kpi_option(KPI_OPTION_REPORT_SIGNAL);
+    return (!is_live || setenv(KPI_LIVE_VARIABLE, "1", 1) == 0) &&
            setenv(KPI_FOLDER_VARIABLE, folder, 1) == 0 &&
            cli_set_variable(KPI_OPTION_OUTPUT, output);
 }

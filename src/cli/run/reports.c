@@ -53,10 +53,11 @@ static void show_warnings(const kp_profile *profile) {
 }
 
 /* After the command has returned, what it has not shown yet goes to a file. */
-static bool may_print(struct cli_reports *reports, const struct cli_process *process) {
+static bool may_print(struct cli_reports *reports, const struct cli_process *process,
+                      bool is_last) {
     struct kpi_arena *arena = &reports->names.arena;
     const char *stem = process->entry->stem;
-    if (reports->has_stragglers && process->has_exited)
+    if (is_last && reports->has_stragglers && process->has_exited)
         cli_append(arena, &reports->printed, kpi_copy_text(arena, stem, strlen(stem)));
     if (!reports->has_lost_streams)
         return true;
@@ -91,15 +92,15 @@ void cli_deliver(struct cli_reports *reports, const struct cli_process *process,
     if (process->items == CLI_ALL_FILES || process->items == CLI_RANKS_FILES)
         return;
     bool is_to_streams = kpi_list_has(list, STDERR_FILENO) || kpi_list_has(list, STDOUT_FILENO);
-    if (is_bystander || ((is_to_streams || !is_saved) && !may_print(reports, process)))
+    if (is_bystander || (!is_last && profile->run.occasion == KPI_AT_CHECKPOINT) ||
+        ((is_to_streams || !is_saved) && !may_print(reports, process, is_last)))
         return;
     bool needs_stderr = is_last && !kpi_list_has(list, STDERR_FILENO);
     if (needs_stderr && is_saved)
         show_warnings(profile);
     else if (needs_stderr)
         print(&output, STDERR_FILENO);
-    if (is_last || profile->run.occasion != KPI_AT_CHECKPOINT)
-        print_all(reports->modes, profile, output);
+    print_all(reports->modes, profile, output);
 }
 
 static bool is_the_program(const struct cli_reports *reports, const struct cli_entry *entry) {
@@ -131,6 +132,22 @@ static bool is_passed_over(const struct cli_reports *reports, const struct cli_p
            !(is_the_program(reports, process->entry) && WIFSIGNALED(reports->status));
 }
 
+/* An earlier program has the first right to the output's name, though its report comes later. */
+static void offer_name_to_earlier(struct cli_reports *reports, const struct cli_entry *later) {
+    KPI_SCRATCH(scratch);
+    struct cli_list roster = cli_read_roster(&scratch, reports->folder);
+    for (size_t i = 0; i < roster.count && !cli_is_name_taken(&reports->names); i++) {
+        const struct cli_entry *entry = roster.items[i];
+        if (!strcmp(entry->stem, later->stem))
+            return;
+        struct cli_process process = cli_gather(reports->folder, entry);
+        if (process.profile && !kpi_profile_is_empty(process.profile) && !entry->has_heir &&
+            !process.yields && (process.has_scopes || process.has_exited))
+            cli_choose_copy(&reports->names, &process);
+        kp_profile_free(process.profile);
+    }
+}
+
 enum round { SO_FAR, LAST_OF_OWN, LAST_OF_ANY };
 
 /* False for a process that is left to the next round. */
@@ -148,7 +165,9 @@ static bool report(struct cli_reports *reports, const struct cli_entry *entry, e
     if (!is_passed)
         note_findings(reports, &process);
     if (is_due && !kpi_profile_is_empty(profile)) {
-        if (round == SO_FAR ? !kpi_is_last_chance(profile->run.occasion)
+        if (round == SO_FAR && !process.is_forked && !cli_is_name_taken(&reports->names))
+            offer_name_to_earlier(reports, entry);
+        if (round == SO_FAR ? entry->queued_file || profile->run.occasion == KPI_AT_CHECKPOINT
                             : !cli_deliver_beside_job(reports, &process))
             cli_deliver(reports, &process, round != SO_FAR);
     } else if (is_due && round != SO_FAR) {
@@ -159,11 +178,8 @@ static bool report(struct cli_reports *reports, const struct cli_entry *entry, e
     return is_done;
 }
 
-void cli_report_so_far(struct cli_reports *reports, const char *name) {
-    KPI_SCRATCH(scratch);
-    const struct cli_entry *entry = cli_read_entry(&scratch, reports->folder, name);
-    if (entry && entry->is_last_with_pid)
-        report(reports, entry, SO_FAR);
+void cli_report_so_far(struct cli_reports *reports, const struct cli_entry *entry) {
+    report(reports, entry, SO_FAR);
 }
 
 void cli_report_all(struct cli_reports *reports) {

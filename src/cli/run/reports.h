@@ -9,7 +9,7 @@ struct cli_reports {
     const char *folder, *program;
     int pid, status;       /* of the program itself; the second is from waitpid */
     bool has_stragglers;   /* it has left processes running, so there will be another round */
-    bool has_lost_streams; /* this is that round, and the caller has its streams back */
+    bool has_lost_streams; /* the caller has its streams back */
     bool has_found[CLI_MODES];
     bool was_asked; /* the program has asked whether a function is wanted */
     bool has_joined, has_own_program;
@@ -27,8 +27,8 @@ struct cli_reports {
  * functions' names in them. */
 void cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last);
 
-/* Reports a running process that has just written its scopes to the file with this name. */
-void cli_report_so_far(struct cli_reports *reports, const char *name);
+/* Reports a profile that is not its process's last. */
+void cli_report_so_far(struct cli_reports *reports, const struct cli_entry *entry);
 /* Reports every process that has left files in the folder. */
 void cli_report_all(struct cli_reports *reports);
 

@@ -24,13 +24,24 @@ static int64_t read_start(const char *folder, const char *stem) {
     return started_ns;
 }
 
-/* The core writes the facts of the run on the file's first line. */
+enum { HEAD_SIZE = 4096 };
+
+/* What follows a key, or NULL. The core writes the facts of the run on the file's first line. */
+static char *head_value(const char *path, const char *key, char line[HEAD_SIZE]) {
+    char *at = kpi_read_line(path, line, HEAD_SIZE) ? strstr(line, key) : NULL;
+    return at ? at + strlen(key) : NULL;
+}
+
+static int64_t start_unix_us_in(const char *path) {
+    char line[HEAD_SIZE];
+    const char *value = head_value(path, "\"start_unix_us\": ", line);
+    return value ? strtoll(value, NULL, 10) : 0;
+}
+
 static void read_forebears(struct cli_entry *entry, const char *folder) {
-    static const char key[] = "\"inherited_from\": ";
-    char path[PATH_MAX], line[4096];
+    char path[PATH_MAX], line[HEAD_SIZE];
     snprintf(path, sizeof path, "%s/%s.json", folder, entry->stem);
-    char *at = kpi_read_line(path, line, sizeof line) ? strstr(line, key) : NULL;
-    for (at = at ? at + strlen(key) : NULL;
+    for (char *at = head_value(path, "\"inherited_from\": ", line);
          at && (*at == '[' || *at == ',') && entry->forebear_count < KPI_MOST_FOREBEARS;)
         entry->forebears[entry->forebear_count++] = (int)strtol(at + 1, &at, 10);
 }
@@ -48,9 +59,25 @@ struct cli_entry *cli_read_entry(struct kpi_arena *arena, const char *folder, co
     memcpy(entry->stem, name, (size_t)(ending - name));
     entry->pid = pid;
     entry->is_last_with_pid = after_pid == ending;
-    entry->started_ns = read_start(folder, entry->stem);
+    entry->started_ns = entry->place_ns = read_start(folder, entry->stem);
     read_forebears(entry, folder);
     return entry;
+}
+
+struct cli_entry *cli_find_writer(struct kpi_arena *arena, const char *folder, int pid,
+                                  const char *path) {
+    char name[CLI_STEM_SIZE], earlier[PATH_MAX];
+    int64_t start_us = start_unix_us_in(path);
+    for (int number = 1;; number++) {
+        snprintf(name, sizeof name, "%d-%d.json", pid, number);
+        snprintf(earlier, sizeof earlier, "%s/%s", folder, name);
+        if (access(earlier, F_OK) != 0)
+            break;
+        if (start_unix_us_in(earlier) == start_us)
+            return cli_read_entry(arena, folder, name);
+    }
+    snprintf(name, sizeof name, "%d.json", pid);
+    return cli_read_entry(arena, folder, name);
 }
 
 /* An heir takes its oldest forebear's place in the list, and so its claim on the output's name. */
@@ -62,7 +89,7 @@ static void link_heirs(struct cli_list roster) {
             for (int k = 0; k < heir->forebear_count; k++) {
                 if (other->is_last_with_pid && other->pid == heir->forebears[k]) {
                     other->has_heir = true;
-                    heir->started_ns = kpi_min(heir->started_ns, other->started_ns);
+                    heir->place_ns = kpi_min(heir->place_ns, other->place_ns);
                 }
             }
         }
@@ -72,8 +99,8 @@ static void link_heirs(struct cli_list roster) {
 static bool started_before(const void *a, const void *b, const void *unused) {
     const struct cli_entry *first = a, *second = b;
     (void)unused;
-    return first->started_ns != second->started_ns ? first->started_ns < second->started_ns
-                                                   : strverscmp(first->stem, second->stem) < 0;
+    return first->place_ns != second->place_ns ? first->place_ns < second->place_ns
+                                               : strverscmp(first->stem, second->stem) < 0;
 }
 
 struct cli_list cli_read_roster(struct kpi_arena *arena, const char *folder) {

@@ -10,9 +10,11 @@ enum { CLI_STEM_SIZE = 48 };
 struct cli_entry {
     char stem[CLI_STEM_SIZE]; /* of its files' names: the pid, and more if several have had it */
     int pid;
-    int64_t started_ns;
-    bool is_last_with_pid; /* otherwise it has called exec, or is a second copy of the core */
-    bool has_heir;         /* a forked child's profile holds all of its figures */
+    int64_t started_ns;      /* INT64_MAX while it has no tally */
+    int64_t place_ns;        /* its start, or that of its oldest forebear */
+    const char *queued_file; /* a profile to read instead of its latest, or NULL */
+    bool is_last_with_pid;   /* otherwise it has called exec, or is a second copy of the core */
+    bool has_heir;           /* a forked child's profile holds all of its figures */
     int forebears[KPI_MOST_FOREBEARS], forebear_count;
 };
 
@@ -21,5 +23,10 @@ struct cli_list cli_read_roster(struct kpi_arena *arena, const char *folder);
 
 /* The entry for one file in the folder, from `arena`; NULL unless it is a profile or a tally. */
 struct cli_entry *cli_read_entry(struct kpi_arena *arena, const char *folder, const char *name);
+
+/* The entry of the program with this pid that has written the profile at `path`. It may have called
+ * exec since. */
+struct cli_entry *cli_find_writer(struct kpi_arena *arena, const char *folder, int pid,
+                                  const char *path);
 
 #endif

@@ -187,6 +187,15 @@ static void add_heap_history(const struct reading *reading, const struct cli_tal
     kpi_add_heap_history(reading->draft->profile, &history);
 }
 
+bool cli_is_outdated(struct cli_draft *draft, const struct cli_tally_copy *copy, uint32_t epoch) {
+    bool is_outdated = copy->is_queued && epoch > copy->epoch;
+    if (is_outdated)
+        cli_draft_warn(draft, "not_recorded",
+                       "call stacks are missing, since kp_reset cleared their figures before they "
+                       "were read: leave the reset out, and use `kprof report --since`");
+    return is_outdated;
+}
+
 void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy) {
     const struct kpi_tally *tally = copy->tally;
     struct reading reading = {.draft = draft,
@@ -196,16 +205,19 @@ void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy) {
     reading.meanings = kpi_allocate(draft->scratch, reading.size / UNIT * sizeof *reading.meanings);
     if (!reading.meanings)
         return;
+    bool is_outdated = cli_is_outdated(draft, copy, tally->epoch);
     const struct kpi_record *record;
     for (size_t at = sizeof *tally; (record = record_at(&reading, at)); at += record->size) {
-        if (record->kind == KPI_SPOT_RECORD)
-            read_spot(&reading, (const void *)record);
-        else if (record->kind != KPI_FRAME_RECORD)
+        if (record->kind != KPI_SPOT_RECORD && record->kind != KPI_FRAME_RECORD)
             read_texts(&reading, at);
+        else if (record->kind == KPI_SPOT_RECORD && !is_outdated)
+            read_spot(&reading, (const void *)record);
     }
+    cli_add_waits(draft, copy);
+    if (is_outdated)
+        return;
     for (size_t owner = 0; owner < KPI_LENGTH(tally->overflow); owner++)
         read_spot(&reading, &tally->overflow[owner]);
     if (draft->has_allocations)
         add_heap_history(&reading, copy);
-    cli_add_waits(draft, copy);
 }

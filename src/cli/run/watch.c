@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,13 +24,14 @@
 #include "cli/run/job.h"
 #include "cli/run/outputs.h"
 #include "cli/run/program.h"
-#include "cli/run/reports.h"
+#include "cli/run/queue.h"
 #include "cli/run/waits/watcher.h"
 #include "cli/run/witness.h"
 #include "mpi/handover.h"
 #include "preload/protocol.h"
+#include "system/clock.h"
 
-enum { SIGNALS, QUESTIONS, RANKS, WRITES, LOOKS, INPUTS };
+enum { SIGNALS, QUESTIONS, RANKS, TICKS, LOOKS, INPUTS };
 
 struct watch {
     struct cli_reports reports;
@@ -39,10 +40,6 @@ struct watch {
     struct cli_witness witness;
     sigset_t original_mask;
 };
-
-bool cli_reports_while_running(void) {
-    return kpi_option(KPI_OPTION_CHECKPOINT) || kpi_option(KPI_OPTION_REPORT_SIGNAL);
-}
 
 /* Job control has to stop this process too, or the shell would go on waiting. */
 static int take_signals(sigset_t *original_mask) {
@@ -53,6 +50,13 @@ static int take_signals(sigset_t *original_mask) {
     sigdelset(&taken, SIGTTOU);
     sigprocmask(SIG_BLOCK, &taken, original_mask);
     return signalfd(-1, &taken, SFD_CLOEXEC);
+}
+
+/* The queue is polled, since a user may have fewer inotify instances than a host has ranks. */
+static int start_ticking(void) {
+    const struct timespec period = {.tv_nsec = 100 * KPI_MILLISECOND};
+    int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    return timerfd_settime(fd, 0, &(struct itimerspec){period, period}, NULL) == 0 ? fd : -1;
 }
 
 static bool open_inputs(struct watch *watch) {
@@ -74,9 +78,7 @@ static bool open_inputs(struct watch *watch) {
     if (watch->reports.modes->is_on[CLI_WAITS] &&
         (watch->inputs[LOOKS].fd = cli_open_watcher(folder)) < 0)
         return false;
-    if (cli_reports_while_running() &&
-        inotify_add_watch(watch->inputs[WRITES].fd = inotify_init1(IN_CLOEXEC), folder,
-                          IN_MOVED_TO) < 0)
+    if ((watch->inputs[TICKS].fd = start_ticking()) < 0)
         return false;
     return (watch->inputs[SIGNALS].fd = take_signals(&watch->original_mask)) >= 0 &&
            cli_start_witness(&watch->witness);
@@ -125,20 +127,8 @@ static void pass_signal_on(const struct watch *watch) {
         kill(program, number);
 }
 
-static void report_writes(struct watch *watch) {
-    _Alignas(struct inotify_event) char events[4096];
-    ssize_t length = read(watch->inputs[WRITES].fd, events, sizeof events);
-    const char *previous = "";
-    for (const char *at = events; at < events + length;) {
-        const struct inotify_event *event = (const void *)at;
-        if (event->len && strcmp(event->name, previous) != 0)
-            cli_report_so_far(&watch->reports, previous = event->name);
-        at += sizeof *event + event->len;
-    }
-}
-
-static void serve(struct watch *watch, int timeout_ms) {
-    if (poll(watch->inputs, INPUTS, timeout_ms) <= 0)
+static void serve(struct watch *watch) {
+    if (poll(watch->inputs, INPUTS, -1) <= 0)
         return;
     if (watch->inputs[SIGNALS].revents)
         pass_signal_on(watch);
@@ -146,8 +136,9 @@ static void serve(struct watch *watch, int timeout_ms) {
         watch->reports.was_asked |= cli_answer(watch->inputs[QUESTIONS].fd, watch->reports.modes);
     if (watch->inputs[RANKS].revents)
         cli_serve_rank(watch->inputs[RANKS].fd, &watch->reports);
-    if (watch->inputs[WRITES].revents)
-        report_writes(watch);
+    uint64_t ticks;
+    if (watch->inputs[TICKS].revents && read(watch->inputs[TICKS].fd, &ticks, sizeof ticks) > 0)
+        cli_report_queue(&watch->reports);
     if (watch->inputs[LOOKS].revents)
         cli_look_at_threads(watch->inputs[LOOKS].fd);
 }
@@ -159,16 +150,16 @@ static bool is_anyone_left(const struct watch *watch) {
 /* Waits in the background for a daemon. The command has returned by then, so this lets go of the
  * caller's streams and writes only files. */
 static _Noreturn void stay_behind(struct watch *watch) {
-    enum { LOOK_EVERY_MS = 100 };
     setsid();
     int null = open("/dev/null", O_RDWR);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
     watch->inputs[SIGNALS].fd = -1;
-    while (is_anyone_left(watch))
-        serve(watch, LOOK_EVERY_MS);
-    watch->reports.has_stragglers = false;
     watch->reports.has_lost_streams = true;
+    while (is_anyone_left(watch))
+        serve(watch);
+    watch->reports.has_stragglers = false;
+    cli_report_queue(&watch->reports);
     cli_report_all(&watch->reports);
     cli_remove_folder(watch->reports.folder);
     _exit(0);
@@ -207,12 +198,13 @@ int cli_watch(const struct cli_modes *modes, const char *folder, char **program)
         cli_prepare_to_look();
     int status = 0;
     while (waitpid(watch.reports.pid, &status, WNOHANG) == 0)
-        serve(&watch, -1);
+        serve(&watch);
     if (modes->is_on[CLI_WAITS])
         cli_look_at_threads(watch.inputs[LOOKS].fd); /* to see that they have ended */
     cli_stop_witness(&watch.witness);
     bool has_stragglers = watch.reports.has_stragglers = is_anyone_left(&watch);
     watch.reports.status = status;
+    cli_report_queue(&watch.reports);
     cli_report_all(&watch.reports);
     if (has_stragglers)
         tell_of_stragglers(&watch.reports);

@@ -3,9 +3,6 @@
 
 #include "cli/run/modes.h"
 
-/* Whether the options ask for reports while the program runs. */
-bool cli_reports_while_running(void);
-
 /* Runs the program in a child, reports, and sees to it that the folder is removed. Gives the
  * program's exit status, or dies of its signal. */
 int cli_watch(const struct cli_modes *modes, const char *folder, char **program);

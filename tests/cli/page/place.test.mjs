@@ -237,6 +237,7 @@ pageTest("each warning of `kprof run` is about the data that it lacks", "incompl
     "the calls and times are missing": "scopes",
     "parallel regions": "scopes",
     "call stacks have only": "samples, heap",
+    "call stacks are missing": "samples, heap",
     "the table of call stacks": "samples, heap",
     "9 allocations": "heap",
     "some threads were not sampled": "samples",

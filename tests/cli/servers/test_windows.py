@@ -66,8 +66,10 @@ class Windows(CommandTest):
         restarted = self.load("new.json")
         restarted["start_unix_us"] += 1
         self.save("restarted.json", restarted)
+        self.save("heir.json", {**restarted, "inherited_from": [1]})
         for later, earlier, cause in (("new", "other", "different processes"),
                                       ("restarted", "old", "different processes, which both had"),
+                                      ("heir", "old", "heir.json has taken over its parent's"),
                                       ("old", "new", "wrong order: new.json was taken 2.00 ms"),
                                       ("old", "reset", "wrong order"),
                                       ("reset", "old", "reset its profile between"),

@@ -105,7 +105,7 @@ static void warn_of_gaps(struct cli_draft *draft, const struct cli_waits *waits,
 void cli_add_waits(struct cli_draft *draft, const struct cli_tally_copy *copy) {
     struct cli_waits *waits =
         processes.count ? cli_waits_of(copy->pid, copy->tally->started_ns) : NULL;
-    if (!waits)
+    if (!waits || cli_is_outdated(draft, copy, waits->epoch))
         return;
     cli_enter_epoch(waits, copy->epoch);
     for (uint32_t i = 0; i < waits->scopes.count; i++)
