@@ -7,7 +7,6 @@
 #include "base/claims.h"
 #include "base/endings.h"
 #include "base/options.h"
-#include "base/relay.h"
 #include "record/recorder.h"
 #include "runtime/inheritance.h"
 #include "runtime/requests.h"
@@ -75,10 +74,7 @@ static bool is_worth_writing(const kp_profile *profile, enum kpi_occasion occasi
     if (in_job && profile->run.epoch == in_job->run.epoch &&
         kpi_count_calls(profile) <= kpi_count_calls(in_job))
         return false;
-    /* `kprof run` would take an earlier profile for the last. */
-    return !kpi_is_last_chance(occasion) || !kpi_profile_is_empty(profile) ||
-           (kpi_load(&state.written) > 0 &&
-            strstr(kpi_option_text(KPI_OPTION_OUTPUT), KPI_QUEUE_NAME));
+    return !kpi_is_last_chance(occasion) || !kpi_profile_is_empty(profile);
 }
 
 /* Beside a merged profile a rank writes only the rest, so that the files add up. Where it has had a

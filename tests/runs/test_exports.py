@@ -8,7 +8,7 @@ import subprocess
 import unittest
 
 from families import FAMILY, calls_in
-from harness import COMMAND, SANITIZER, main, wait_until
+from harness import COMMAND, SANITIZER, main
 from runs import ENDS, RunTest
 
 WORKS = [*COMMAND, "does", "work=5"]
@@ -71,83 +71,6 @@ class Modes(RunTest):
     def test_a_change_of_user(self):
         self.run_with("--heap", "-o", "p.json", ENDS, "changes_user", TMPDIR="/tmp")
         self.assert_files({"work": 12}, {"child": 3})
-
-    def run_daemon(self, output, *script):
-        """Touches `go` once the command has returned, and waits for the daemon's end."""
-        scratch = self.folder / "tmp"
-        scratch.mkdir(exist_ok=True)
-        self.clear()
-        self.start("run", "--heap", "--lines", "-o", output, *WORKS, *script,
-                   TMPDIR=str(scratch)).wait()
-        (self.folder / "go").touch()
-        wait_until(lambda: not os.listdir(scratch))
-
-    def test_a_daemon_has_all_calls_and_the_name(self):
-        for script in [["daemon", "work=7"],
-                       ["daemon", "await=go", "work=7"],
-                       ["write=", "work=1", "daemon", "await=go", "work=6"],
-                       ["write=", "daemon", "reset", "await=go", "work=12"]]:
-            with self.subTest(script):
-                self.run_daemon("p.json", *script)
-                self.assert_files({"work": 12})
-
-    def test_a_report_before_a_daemon_takes_over_is_not_kept_twice(self):
-        whole = {"work": 12}
-        for output, files in [("p.json", [whole]), ("p.%p.json", [None, whole]),
-                              ("p.%p.json,p.json", [whole, whole])]:
-            with self.subTest(output):
-                self.run_daemon(output, "fork{", "work=7", "write=", "touch=ready", "await=go", "}",
-                                "await=ready", "kill")
-                self.assert_files(*files)
-
-    def test_a_parents_file_with_its_pid_stays(self):
-        self.run_daemon("p.%p.json", "write=", "daemon", "await=go", "work=7")
-        self.assert_files(None, {"work": 5}, {"work": 7})
-
-    def test_every_report_that_the_program_asks_for_is_passed_on(self):
-        self.run_with("--heap", "-o", "stderr,p.%n.json", *WORKS, "write=", "reset", "b=2",
-                      "write=", "reset", "c=3")
-        self.assertEqual({name: calls_in(self.load(name)) for name in self.files()},
-                         {"p.1.json": {"work": 5}, "p.2.json": {"b": 2}, "p.3.json": {"c": 3}})
-        self.assertRegex(self.result.stderr, r"(?s)\nwork[ *]+5 .*\nb[ *]+2 .*\nc[ *]+3 ")
-
-    def test_such_a_report_has_no_figures_from_after_a_reset(self):
-        """The command is stopped meanwhile, so that it reads the report too late."""
-        process = self.start_ready("--heap", "-o", "p.%n.json", *WORKS, "system=echo ready",
-                                   "await=go", "write=", "reset", "allocate=777", "touch=done")
-        process.send_signal(signal.SIGSTOP)
-        os.waitpid(process.pid, os.WUNTRACED)
-        (self.folder / "go").touch()
-        wait_until((self.folder / "done").exists)
-        process.send_signal(signal.SIGCONT)
-        self.finish(process)
-        early, last = self.load("p.1.json"), self.load("p.2.json")
-        self.assertEqual((early.get("stacks"), last["self_heap_bytes"]), (None, 777))
-        self.assertIn("kp_reset cleared", str(early["diagnostics"]))
-
-    def test_such_a_report_is_not_repeated_at_exit(self):
-        self.run_with("--heap", *WORKS, "write=", "reset")
-        self.assertEqual(self.result.stderr.count("\nwork "), 1)
-
-    def test_such_a_report_is_saved_while_the_program_runs(self):
-        self.run_with("--heap", "-o", "p.json", *WORKS, "write=", "await=p.json", "work=1")
-        self.assert_files({"work": 6})
-
-    def test_such_a_report_does_not_change_who_has_the_name(self):
-        self.run_with("--heap", "-o", "p.json", "sh", "-c",
-                      f"{FAMILY} a=1; exec {FAMILY} b=1 write=")
-        self.assert_files({"a": 1}, {"b": 1})
-        self.clear()
-        self.run_with("--heap", "-o", "p.json", *WORKS, "write=", f"exec=exec {FAMILY} after=1")
-        self.assert_files({"work": 5}, {"after": 1})
-
-    def test_a_daemons_report_is_saved_once_the_command_has_returned(self):
-        process = self.start("run", "--heap", *WORKS, "daemon", "await=go", "work=7")
-        process.wait()
-        (self.folder / "go").touch()
-        name = self.finish(process).stderr.split()[-1]
-        wait_until(lambda: name in self.files() and "work" in (self.folder / name).read_text())
-        self.assertRegex((self.folder / name).read_text(), r"\nwork[ *]+12 ")
 
     def test_a_run_inside_another_replaces_nothing(self):
         self.run_with("-o", "p.json", "sh", "-c",

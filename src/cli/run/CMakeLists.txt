@@ -18,7 +18,7 @@ endif()
 
 add_library(kprof_modes OBJECT
   allocations.c excerpts.c files.c filter.c folder.c gather.c lacks.c launch.c
-  names.c obstacles.c queue.c reports.c roster.c tally.c watch.c
+  names.c obstacles.c owners.c queue.c reports.c roster.c tally.c watch.c
   witness.c)
 target_sources(kprof_modes PRIVATE job.c ../../profile/sum/wire.c)
 target_sources(kprof_modes PRIVATE sample_checks.c waits/prologue.c waits/remote.c waits/rules.c

@@ -15,6 +15,7 @@ struct cli_draft {
     struct kpi_set addresses;  /* the frames of each address that has been looked up */
     struct kpi_set homes;      /* of the user's functions; see symbols/namesakes.h */
     bool has_functions, has_regions, has_samples, has_waits, has_allocations;
+    bool is_outdated; /* see cli_is_outdated() */
 };
 
 /* Adds a warning to the result. */
@@ -37,7 +38,7 @@ struct cli_tally_copy {
     int64_t wall_ns; /* 0 if unknown */
     uint32_t epoch;  /* that of the written profile; 0 if unknown */
     bool
-        is_queued; /* that profile is not the latest, so figures of a later epoch are not its own */
+        is_earlier; /* that profile is not a last one, so a later epoch's figures are not its own */
 };
 
 /* Adds a tally's figures to `tallied`, and the history of its heap to the result. */

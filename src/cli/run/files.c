@@ -1,91 +1,11 @@
 #include "cli/run/files.h"
 
-#include <string.h>
-
 #include "base/destinations.h"
 #include "base/options.h"
-#include "base/ownership.h"
 #include "cli/command.h"
 #include "cli/export/formats.h"
 #include "cli/messages.h"
 #include "system/file.h"
-
-/* A file with a pid in its name, which no later file replaces by itself. */
-struct pid_file {
-    int item; /* the place in KPROF_OUTPUT of the last item that gave this name */
-    const char *path;
-};
-
-struct owner {
-    struct cli_entry entry;
-    int rank; /* -1 unless the names have it in them */
-    int copy;
-    bool has_name, yields;
-    struct cli_list pid_files;
-};
-
-/* A program's files get another stem once it has called exec. */
-static bool is_same_program(const struct cli_entry *earlier, const struct cli_entry *entry) {
-    return earlier->started_ns == INT64_MAX
-               ? !strcmp(earlier->stem, entry->stem)
-               : earlier->pid == entry->pid && earlier->started_ns == entry->started_ns;
-}
-
-static struct owner *owner_for(struct cli_names *names, const struct cli_process *process) {
-    const struct kpi_run *run = &process->profile->run;
-    int copy = 1;
-    for (size_t i = 0; i < names->owners.count; i++) {
-        struct owner *other = names->owners.items[i];
-        if (is_same_program(&other->entry, process->entry))
-            return other;
-        copy += other->entry.pid == process->entry->pid && (!other->has_name || other->yields);
-    }
-    struct owner *owner = kpi_new(&names->arena, struct owner);
-    if (!owner)
-        return NULL;
-    *owner = (struct owner){
-        .entry = *process->entry, .rank = process->has_fellow_ranks ? run->rank : -1, .copy = copy};
-    cli_append(&names->arena, &names->owners, owner);
-    return owner;
-}
-
-static bool is_forebear(const struct owner *owner, const struct cli_process *process) {
-    const struct kpi_run *run = &process->profile->run;
-    for (int i = 0; i < run->forebear_count; i++)
-        if (owner->entry.is_last_with_pid && owner->entry.pid == run->forebears[i])
-            return true;
-    return false;
-}
-
-int cli_choose_copy(struct cli_names *names, const struct cli_process *process) {
-    struct owner *owner = owner_for(names, process);
-    if (!owner)
-        return 1;
-    owner->yields = process->yields;
-    owner->has_name = !process->is_forked;
-    for (size_t i = 0; i < names->owners.count && owner->has_name; i++) {
-        struct owner *other = names->owners.items[i];
-        /* A launcher must not pass for its job. */
-        if (owner->yields && owner->rank < 0 && other->rank >= 0)
-            owner->has_name = false;
-        else if (is_forebear(other, process))
-            other->has_name = false;
-        else if (other != owner && other->has_name && other->rank == owner->rank) {
-            other->has_name = !other->yields || owner->yields;
-            owner->has_name = !other->has_name;
-        }
-    }
-    return owner->has_name ? 0 : owner->copy;
-}
-
-bool cli_is_name_taken(const struct cli_names *names) {
-    for (size_t i = 0; i < names->owners.count; i++) {
-        const struct owner *owner = names->owners.items[i];
-        if (owner->has_name && !owner->yields)
-            return true;
-    }
-    return false;
-}
 
 static bool is_text(struct kpi_text item) {
     return !cli_format_of(item) && !kpi_text_ends_with(cli_without_gzip(item), ".json");
@@ -99,9 +19,17 @@ static void name_file(struct kpi_file_name *name, struct kpi_text pattern,
         return;
     if (process->has_fellow_ranks && !kpi_has_field(pattern, "rp"))
         kpi_file_name_tag(name, "rank", run->rank, 1);
-    bool has_pid = kpi_has_field(pattern, "p");
-    if (has_pid ? !process->entry->is_last_with_pid : copy > 0)
-        kpi_file_name_tag(name, "", run->pid, copy + has_pid);
+    if (copy > 0)
+        kpi_file_name_tag(name, "", run->pid, copy);
+}
+
+/* With %p, only a program that shares its pid needs a tag. */
+static int copy_for(struct cli_names *names, struct kpi_text item,
+                    const struct cli_process *process, int copy) {
+    bool has_pid = kpi_has_field(item, "p");
+    if (kpi_has_field(item, "n") && process->profile->run.job.count == 0)
+        return cli_series_copy(names, process, has_pid);
+    return !has_pid ? copy : process->entry->is_last_with_pid ? 0 : copy + 1;
 }
 
 static bool save(struct cli_output output, struct kpi_text pattern, struct kpi_file_name *name) {
@@ -134,40 +62,6 @@ static bool is_among(struct kpi_text item, enum cli_items items) {
     return items != (is_ranks ? CLI_JOBS_ITEMS : CLI_RANKS_FILES);
 }
 
-/* A profile holds the figures of its process's earlier files and of its forebears', which would
- * count them twice. */
-static void remove_replaced(const struct cli_names *names, const struct cli_process *process,
-                            struct pid_file saved) {
-    for (size_t i = 0; i < names->owners.count; i++) {
-        struct owner *owner = names->owners.items[i];
-        if (!is_same_program(&owner->entry, process->entry) && !is_forebear(owner, process))
-            continue;
-        for (size_t j = 0; j < owner->pid_files.count; j++) {
-            const struct pid_file *file = owner->pid_files.items[j];
-            if (file->item == saved.item && strcmp(file->path, saved.path) != 0)
-                kpi_remove_owned_file(file->path);
-        }
-    }
-}
-
-static void remember(struct cli_names *names, const struct cli_process *process,
-                     struct pid_file saved) {
-    struct owner *owner = owner_for(names, process);
-    for (size_t i = 0; owner && i < owner->pid_files.count; i++) {
-        struct pid_file *known = owner->pid_files.items[i];
-        if (!strcmp(known->path, saved.path)) {
-            known->item = saved.item;
-            return;
-        }
-    }
-    struct pid_file *file = kpi_new(&names->arena, struct pid_file);
-    saved.path = kpi_copy_text(&names->arena, saved.path, strlen(saved.path));
-    if (owner && file && saved.path) {
-        *file = saved;
-        cli_append(&names->arena, &owner->pid_files, file);
-    }
-}
-
 bool cli_save_files(struct cli_names *names, struct cli_output output,
                     const struct cli_process *process, int copy) {
     bool is_saved = true;
@@ -177,16 +71,15 @@ bool cli_save_files(struct cli_names *names, struct cli_output output,
         if (kpi_stream_of(item) != KPI_TO_FILE || !is_among(item, process->items))
             continue;
         struct kpi_file_name name;
-        name_file(&name, item, process, copy);
-        bool has_pid = copy > 0 || kpi_has_field(item, "p");
-        output.style.names_process = has_pid || process->has_fellow_ranks;
-        if (!save(output, item, &name)) {
+        name_file(&name, item, process, copy_for(names, item, process, copy));
+        bool is_tagged = copy > 0 || process->has_fellow_ranks || kpi_has_field(item, "p");
+        output.style.names_process = is_tagged;
+        if (!save(output, item, &name))
             is_saved = false;
-        } else if (!kpi_has_field(item, "n")) {
-            remove_replaced(names, process, (struct pid_file){place, name.text});
-            if (has_pid)
-                remember(names, process, (struct pid_file){place, name.text});
-        }
+        else if (!kpi_has_field(item, "n") && process->profile->run.job.count == 0)
+            cli_note_saved(names, process,
+                           (struct cli_saved_file){name.text, place, is_tagged,
+                                                   is_among(item, CLI_JOBS_ITEMS)});
     }
     return is_saved;
 }

@@ -154,11 +154,11 @@ static bool add_forebears(struct cli_draft *draft, const char *folder) {
 
 /* Takes the draft's own profiles, and gives the result finished; NULL without memory. */
 static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tally, size_t size,
-                            bool is_queued) {
+                            bool is_earlier) {
     const struct kpi_run *run = &draft->written->run;
     if (tally)
         cli_add_tally(draft, &(struct cli_tally_copy){tally, size, run->pid, wall_ns_of(tally),
-                                                      run->epoch, is_queued});
+                                                      run->epoch, is_earlier});
     draft->tallied = kpi_profile_finish(draft->tallied);
     if (draft->tallied) {
         cli_name_functions(draft);
@@ -167,7 +167,7 @@ static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tal
         cli_add_excerpts(draft);
         warn_of_objects(draft);
     }
-    if (!is_queued && tally && tally->ended_ns && run->occasion != KPI_AT_CHECKPOINT &&
+    if (!is_earlier && tally && tally->ended_ns && run->occasion != KPI_AT_CHECKPOINT &&
         !run->signal)
         draft->profile->run.occasion = KPI_AT_EXIT;
     draft->profile->arena->failed |= !draft->tallied || draft->scratch->failed;
@@ -200,7 +200,7 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
     else
         snprintf(path, sizeof path, "%s/%s.json", folder, entry->stem);
     struct stat file;
-    bool has_scopes = stat(path, &file) == 0 && file.st_size > 0;
+    bool has_scopes = !entry->is_remainder && stat(path, &file) == 0 && file.st_size > 0;
     struct cli_process process = {.entry = entry,
                                   .has_tally = tally != NULL,
                                   .has_scopes = has_scopes,
@@ -222,7 +222,11 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
         /* A process that is still running may have inherited since its entry was read. */
         if (written->run.forebear_count > 0)
             process.is_forked = add_forebears(&draft, folder);
-        process.profile = complete(&draft, tally, size, entry->queued_file != NULL);
+        process.was_asked_for =
+            written->run.occasion == KPI_ON_REQUEST || written->run.occasion == KPI_ON_SIGNAL;
+        process.profile =
+            complete(&draft, tally, size, entry->queued_file || process.was_asked_for);
+        process.is_outdated = draft.is_outdated;
     } else {
         kp_profile_free(draft.tallied);
         kp_profile_free(draft.profile);

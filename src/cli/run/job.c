@@ -112,7 +112,10 @@ bool cli_deliver_beside_job(struct cli_reports *reports, const struct cli_proces
     struct cli_process part = *process;
     part.items = kpi_option(KPI_OPTION_CHECKPOINT) ? CLI_ALL_FILES : CLI_RANKS_FILES;
     cli_deliver(reports, &part, true);
-    if (part.items == CLI_ALL_FILES || !has_gone_on(process, rank->sent))
+    if (part.items == CLI_ALL_FILES)
+        return true;
+    cli_note_merged(&reports->names, process->entry, rank->sent->run.epoch);
+    if (!has_gone_on(process, rank->sent))
         return true;
     kp_profile *rest = kp_profile_subtract(whole, rank->sent);
     part.items = CLI_JOBS_ITEMS;

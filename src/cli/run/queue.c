@@ -10,11 +10,17 @@
 #include "base/destinations.h"
 #include "base/options.h"
 #include "base/relay.h"
+#include "system/clock.h"
+
+enum { LINK_SIZE = PATH_MAX + NAME_MAX };
+
+static bool has_field(const char *letter) {
+    return kpi_has_field(kpi_text_of(kpi_option_text(KPI_OPTION_OUTPUT)), letter);
+}
 
 static void name_queue(char path[PATH_MAX], const char *folder, const char *rest) {
-    struct kpi_text list = kpi_text_of(kpi_option_text(KPI_OPTION_OUTPUT));
-    int flags = (kpi_has_field(list, "p") ? KPI_RELAY_HAS_PID : 0) |
-                (kpi_has_field(list, "n") ? KPI_RELAY_HAS_NUMBER : 0);
+    int flags =
+        (has_field("p") ? KPI_RELAY_HAS_PID : 0) | (has_field("n") ? KPI_RELAY_HAS_NUMBER : 0);
     snprintf(path, PATH_MAX, "%s" KPI_QUEUE_NAME "%d%s", folder, flags, rest);
 }
 
@@ -26,33 +32,60 @@ bool cli_make_queue(const char *folder, char output[PATH_MAX]) {
     return mkdir(path, 0700) == 0 && chmod(path, 0777) == 0;
 }
 
-static void report_link(struct cli_reports *reports, const char *queue, const char *name) {
+static int is_link(const struct dirent *entry) {
+    return *entry->d_name != '.' && strchr(entry->d_name, '.');
+}
+
+static int pid_of(const struct dirent *link) {
+    return (int)strtol(strchr(link->d_name, '.') + 1, NULL, 10);
+}
+
+static bool is_latest(const struct dirent *link) {
+    return strtoll(link->d_name, NULL, 10) == KPI_LATEST_TICKET;
+}
+
+static void report_link(struct cli_reports *reports, const struct dirent *link, const char *path) {
     KPI_SCRATCH(scratch);
-    char *after_ticket, path[PATH_MAX + NAME_MAX];
-    bool is_latest = strtoll(name, &after_ticket, 10) == KPI_LATEST_TICKET;
-    if (after_ticket == name || *after_ticket != '.')
-        return;
-    snprintf(path, sizeof path, "%s%s", queue, name);
-    struct cli_entry *entry =
-        cli_find_writer(&scratch, reports->folder, (int)strtol(after_ticket + 1, NULL, 10), path);
+    struct cli_entry *entry = cli_find_writer(&scratch, reports->folder, pid_of(link), path);
     /* The process's own file is at least as new, and its next checkpoint needs the link's name. */
-    if (is_latest)
+    if (is_latest(link))
         unlink(path);
     if (entry) {
-        entry->queued_file = is_latest ? NULL : path;
+        entry->queued_file = is_latest(link) ? NULL : path;
         cli_report_so_far(reports, entry);
     }
-    if (!is_latest)
+    if (!is_latest(link))
         unlink(path);
 }
 
-void cli_report_queue(struct cli_reports *reports) {
-    char queue[PATH_MAX];
+/* A program may write faster than the command reports. With many waiting, one is passed over if its
+ * process's next holds all its calls. */
+static bool can_pass_over(const char *queue, struct dirent **links, int count, const char *path) {
+    enum { MANY = 32 };
+    if (count < MANY || has_field("n"))
+        return false;
+    for (int i = 1; i < count && !is_latest(links[i]); i++) {
+        if (pid_of(links[i]) == pid_of(links[0])) {
+            char next[LINK_SIZE];
+            snprintf(next, sizeof next, "%s%s", queue, links[i]->d_name);
+            return cli_is_continued_in(path, next);
+        }
+    }
+    return false;
+}
+
+void cli_report_queue(struct cli_reports *reports, int64_t most_ns) {
+    char queue[PATH_MAX], path[LINK_SIZE];
     name_queue(queue, reports->folder, "/");
     struct dirent **links = NULL;
-    int count = scandir(queue, &links, NULL, versionsort);
+    int count = scandir(queue, &links, is_link, versionsort);
+    int64_t since_ns = kpi_monotonic_ns();
     for (int i = 0; i < count; i++) {
-        report_link(reports, queue, links[i]->d_name);
+        snprintf(path, sizeof path, "%s%s", queue, links[i]->d_name);
+        if (can_pass_over(queue, links + i, count - i, path))
+            unlink(path);
+        else if (kpi_monotonic_ns() - since_ns < most_ns)
+            report_link(reports, links[i], path);
         free(links[i]);
     }
     free(links);

@@ -73,6 +73,21 @@ static bool may_print(struct cli_reports *reports, const struct cli_process *pro
     return fd >= 0;
 }
 
+static bool is_the_program(const struct cli_reports *reports, const struct cli_entry *entry) {
+    return entry->pid == reports->pid && entry->is_last_with_pid;
+}
+
+/* A checkpoint is not printed. A requested report has been, and is printed again only for the
+ * figures that the modes have of a program's time until it was killed. */
+static bool is_news(const struct cli_reports *reports, const struct cli_process *process,
+                    bool is_last) {
+    if (!is_last)
+        return process->was_asked_for;
+    return !process->was_asked_for ||
+           (cli_has_mode(reports->modes) && WIFSIGNALED(reports->status) &&
+            is_the_program(reports, process->entry));
+}
+
 void cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last) {
     const char *list = kpi_option_text(KPI_OPTION_OUTPUT);
     kp_profile *profile = process->profile;
@@ -92,19 +107,17 @@ void cli_deliver(struct cli_reports *reports, const struct cli_process *process,
     if (process->items == CLI_ALL_FILES || process->items == CLI_RANKS_FILES)
         return;
     bool is_to_streams = kpi_list_has(list, STDERR_FILENO) || kpi_list_has(list, STDOUT_FILENO);
-    if (is_bystander || (!is_last && profile->run.occasion == KPI_AT_CHECKPOINT) ||
-        ((is_to_streams || !is_saved) && !may_print(reports, process, is_last)))
+    bool needs_stream =
+        (is_to_streams && is_news(reports, process, is_last)) || (is_last && !is_saved);
+    if (is_bystander || (needs_stream && !may_print(reports, process, is_last)))
         return;
     bool needs_stderr = is_last && !kpi_list_has(list, STDERR_FILENO);
     if (needs_stderr && is_saved)
         show_warnings(profile);
     else if (needs_stderr)
         print(&output, STDERR_FILENO);
-    print_all(reports->modes, profile, output);
-}
-
-static bool is_the_program(const struct cli_reports *reports, const struct cli_entry *entry) {
-    return entry->pid == reports->pid && entry->is_last_with_pid;
+    if (needs_stream)
+        print_all(reports->modes, profile, output);
 }
 
 static void note_findings(struct cli_reports *reports, const struct cli_process *process) {
@@ -141,11 +154,41 @@ static void offer_name_to_earlier(struct cli_reports *reports, const struct cli_
         if (!strcmp(entry->stem, later->stem))
             return;
         struct cli_process process = cli_gather(reports->folder, entry);
-        if (process.profile && !kpi_profile_is_empty(process.profile) && !entry->has_heir &&
-            !process.yields && (process.has_scopes || process.has_exited))
+        bool may_record = process.has_tally && !process.has_exited;
+        if (process.profile && !entry->has_heir && !process.yields &&
+            (may_record || !kpi_profile_is_empty(process.profile)))
             cli_choose_copy(&reports->names, &process);
         kp_profile_free(process.profile);
     }
+}
+
+/* A program's requested report stays as it is if no scope has followed the reset after it. What the
+ * modes have seen since then is a profile of its own. */
+static void report_remainder(struct cli_reports *reports, const struct cli_process *earlier) {
+    struct cli_entry entry = *earlier->entry;
+    entry.is_remainder = true;
+    entry.is_last_with_pid = false;
+    struct cli_process process = cli_gather(reports->folder, &entry);
+    note_findings(reports, &process);
+    if (process.profile && !kpi_profile_is_empty(process.profile)) {
+        process.profile->run.number = earlier->profile->run.number + 1;
+        cli_deliver(reports, &process, true);
+    }
+    kp_profile_free(process.profile);
+}
+
+static void deliver_so_far(struct cli_reports *reports, const struct cli_process *process) {
+    if (!process->is_forked && !cli_is_name_taken(&reports->names))
+        offer_name_to_earlier(reports, process->entry);
+    if (process->entry->queued_file || process->profile->run.occasion == KPI_AT_CHECKPOINT)
+        cli_deliver(reports, process, false);
+}
+
+static void deliver_last(struct cli_reports *reports, const struct cli_process *process) {
+    if (process->is_outdated && (process->has_exited || !reports->has_stragglers))
+        report_remainder(reports, process);
+    else if (!process->is_outdated && !cli_deliver_beside_job(reports, process))
+        cli_deliver(reports, process, true);
 }
 
 enum round { SO_FAR, LAST_OF_OWN, LAST_OF_ANY };
@@ -164,15 +207,14 @@ static bool report(struct cli_reports *reports, const struct cli_entry *entry, e
     bool is_due = profile && !is_passed && (round != LAST_OF_OWN || !process.yields);
     if (!is_passed)
         note_findings(reports, &process);
-    if (is_due && !kpi_profile_is_empty(profile)) {
-        if (round == SO_FAR && !process.is_forked && !cli_is_name_taken(&reports->names))
-            offer_name_to_earlier(reports, entry);
-        if (round == SO_FAR ? entry->queued_file || profile->run.occasion == KPI_AT_CHECKPOINT
-                            : !cli_deliver_beside_job(reports, &process))
-            cli_deliver(reports, &process, round != SO_FAR);
-    } else if (is_due && round != SO_FAR) {
+    bool is_empty = !profile || kpi_profile_is_empty(profile);
+    if (is_due && !is_empty)
+        (round == SO_FAR ? deliver_so_far : deliver_last)(reports, &process);
+    else if (is_due && round != SO_FAR)
         show_warnings(profile);
-    }
+    if (round != SO_FAR && (is_empty || is_passed) &&
+        (process.has_exited || !reports->has_stragglers))
+        cli_give_up_name(&reports->names, entry);
     bool is_done = is_due || is_passed || !profile;
     kp_profile_free(profile);
     return is_done;

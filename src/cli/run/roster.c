@@ -32,10 +32,20 @@ static char *head_value(const char *path, const char *key, char line[HEAD_SIZE])
     return at ? at + strlen(key) : NULL;
 }
 
-static int64_t start_unix_us_in(const char *path) {
+static int64_t head_number(const char *path, const char *key) {
     char line[HEAD_SIZE];
-    const char *value = head_value(path, "\"start_unix_us\": ", line);
+    const char *value = head_value(path, key, line);
     return value ? strtoll(value, NULL, 10) : 0;
+}
+
+static int64_t start_unix_us_in(const char *path) {
+    return head_number(path, "\"start_unix_us\": ");
+}
+
+bool cli_is_continued_in(const char *path, const char *later_path) {
+    static const char resets[] = "\"resets\": ";
+    return start_unix_us_in(path) == start_unix_us_in(later_path) &&
+           head_number(path, resets) == head_number(later_path, resets);
 }
 
 static void read_forebears(struct cli_entry *entry, const char *folder) {

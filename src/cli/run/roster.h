@@ -15,6 +15,7 @@ struct cli_entry {
     const char *queued_file; /* a profile to read instead of its latest, or NULL */
     bool is_last_with_pid;   /* otherwise it has called exec, or is a second copy of the core */
     bool has_heir;           /* a forked child's profile holds all of its figures */
+    bool is_remainder; /* it stands for the modes' figures since a reset, without any scopes */
     int forebears[KPI_MOST_FOREBEARS], forebear_count;
 };
 
@@ -23,6 +24,9 @@ struct cli_list cli_read_roster(struct kpi_arena *arena, const char *folder);
 
 /* The entry for one file in the folder, from `arena`; NULL unless it is a profile or a tally. */
 struct cli_entry *cli_read_entry(struct kpi_arena *arena, const char *folder, const char *name);
+
+/* Whether the second of two profiles in the folder holds all the calls of the first. */
+bool cli_is_continued_in(const char *path, const char *later_path);
 
 /* The entry of the program with this pid that has written the profile at `path`. It may have called
  * exec since. */

@@ -188,11 +188,12 @@ static void add_heap_history(const struct reading *reading, const struct cli_tal
 }
 
 bool cli_is_outdated(struct cli_draft *draft, const struct cli_tally_copy *copy, uint32_t epoch) {
-    bool is_outdated = copy->is_queued && epoch > copy->epoch;
+    bool is_outdated = copy->is_earlier && epoch > copy->epoch;
     if (is_outdated)
         cli_draft_warn(draft, "not_recorded",
                        "call stacks are missing, since kp_reset cleared their figures before they "
                        "were read: leave the reset out, and use `kprof report --since`");
+    draft->is_outdated |= is_outdated;
     return is_outdated;
 }
 

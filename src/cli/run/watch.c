@@ -31,6 +31,7 @@
 #include "preload/protocol.h"
 #include "system/clock.h"
 
+enum { TICK_NS = 100 * KPI_MILLISECOND };
 enum { SIGNALS, QUESTIONS, RANKS, TICKS, LOOKS, INPUTS };
 
 struct watch {
@@ -54,7 +55,7 @@ static int take_signals(sigset_t *original_mask) {
 
 /* The queue is polled, since a user may have fewer inotify instances than a host has ranks. */
 static int start_ticking(void) {
-    const struct timespec period = {.tv_nsec = 100 * KPI_MILLISECOND};
+    const struct timespec period = {.tv_nsec = TICK_NS};
     int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     return timerfd_settime(fd, 0, &(struct itimerspec){period, period}, NULL) == 0 ? fd : -1;
 }
@@ -134,11 +135,13 @@ static void serve(struct watch *watch) {
         pass_signal_on(watch);
     if (watch->inputs[QUESTIONS].revents)
         watch->reports.was_asked |= cli_answer(watch->inputs[QUESTIONS].fd, watch->reports.modes);
-    if (watch->inputs[RANKS].revents)
+    if (watch->inputs[RANKS].revents) {
+        cli_report_queue(&watch->reports, TICK_NS); /* so that the job's report comes last */
         cli_serve_rank(watch->inputs[RANKS].fd, &watch->reports);
+    }
     uint64_t ticks;
     if (watch->inputs[TICKS].revents && read(watch->inputs[TICKS].fd, &ticks, sizeof ticks) > 0)
-        cli_report_queue(&watch->reports);
+        cli_report_queue(&watch->reports, TICK_NS);
     if (watch->inputs[LOOKS].revents)
         cli_look_at_threads(watch->inputs[LOOKS].fd);
 }
@@ -159,7 +162,7 @@ static _Noreturn void stay_behind(struct watch *watch) {
     while (is_anyone_left(watch))
         serve(watch);
     watch->reports.has_stragglers = false;
-    cli_report_queue(&watch->reports);
+    cli_report_queue(&watch->reports, INT64_MAX);
     cli_report_all(&watch->reports);
     cli_remove_folder(watch->reports.folder);
     _exit(0);
@@ -204,7 +207,7 @@ int cli_watch(const struct cli_modes *modes, const char *folder, char **program)
     cli_stop_witness(&watch.witness);
     bool has_stragglers = watch.reports.has_stragglers = is_anyone_left(&watch);
     watch.reports.status = status;
-    cli_report_queue(&watch.reports);
+    cli_report_queue(&watch.reports, INT64_MAX);
     cli_report_all(&watch.reports);
     if (has_stragglers)
         tell_of_stragglers(&watch.reports);

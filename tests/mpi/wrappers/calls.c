@@ -152,6 +152,14 @@ SCENARIO(computes) {
 }
 
 /* Its argument is the number of milliseconds. */
+SCENARIO(writes_on_the_way) {
+    start();
+    CHECK(kp_write(NULL) == 0);
+    add_up();
+    MPI_Finalize();
+    return 0;
+}
+
 SCENARIO(goes_on_after_finalize) {
     start();
     add_up();

@@ -151,6 +151,9 @@ class Reports(WrappersTest):
         self.assertEqual(self.files(), ["p.json", "p.rank1.json"])
         self.assertEqual(list(self.load("p.rank1.json").nodes), ["afterwards"])
 
+    def test_the_merge_replaces_what_ranks_wrote_on_the_way(self):
+        self.assertEqual(figures(self.profile(*RUN, *COMMAND, "writes_on_the_way")), ONE_SUM)
+
     def test_samples_after_finalize_are_there_too(self):
         self.launch(*RUN, "--lines", *COMMAND, "goes_on_after_finalize", "400")
         self.assertEqual(figures(self.load("p.json")), ONE_SUM)

@@ -1,0 +1,133 @@
+"""Under a mode, the reports before a program's last and those of daemons reach the same files."""
+
+import os
+import signal
+
+from families import FAMILY, calls_in
+from harness import COMMAND, main, wait_until
+from runs import RunTest
+
+WORKS = [*COMMAND, "does", "work=5"]
+
+
+class RelayTest(RunTest):
+    def run_daemon(self, output, *command):
+        """Touches `go` once the command has returned, and waits for the daemon's end."""
+        scratch = self.folder / "tmp"
+        scratch.mkdir(exist_ok=True)
+        self.clear()
+        self.start("run", "--heap", "--lines", "-o", output, *command, TMPDIR=str(scratch)).wait()
+        (self.folder / "go").touch()
+        wait_until(lambda: not os.listdir(scratch))
+
+    def run_unseen(self, output, *script):
+        """The command is stopped while the script runs, so that it reads every report late."""
+        process = self.start_ready("--heap", "-o", output, *WORKS, "system=echo ready", "await=go",
+                                   *script, "touch=done")
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        (self.folder / "go").touch()
+        wait_until((self.folder / "done").exists)
+        process.send_signal(signal.SIGCONT)
+        return self.finish(process).stderr
+
+    def assert_calls_in_any_files(self, *expected):
+        saved = [calls_in(self.load(name)) for name in self.files() if name.endswith(".json")]
+        self.assertCountEqual(filter(None, saved), expected)
+
+
+class Daemons(RelayTest):
+    def test_a_daemon_has_all_calls_and_the_name(self):
+        for script in [["daemon", "work=7"],
+                       ["daemon", "await=go", "work=7"],
+                       ["write=", "work=1", "daemon", "await=go", "work=6"],
+                       ["write=", "daemon", "reset", "await=go", "work=12"]]:
+            with self.subTest(script):
+                self.run_daemon("p.json", *WORKS, *script)
+                self.assert_files({"work": 12})
+
+    def test_a_report_before_it_takes_over_is_not_kept_twice(self):
+        whole = {"work": 12}
+        for output, files in [("p.json", [whole]), ("p.%p.json", [None, whole]),
+                              ("p.%p.json,p.json", [whole, whole])]:
+            with self.subTest(output):
+                self.run_daemon(output, *WORKS, "fork{", "work=7", "write=", "touch=ready",
+                                "await=go", "}", "await=ready", "kill")
+                self.assert_files(*files)
+
+    def test_a_parents_file_with_its_pid_stays(self):
+        self.run_daemon("p.%p.json", *WORKS, "write=", "daemon", "await=go", "work=7")
+        self.assert_files(None, {"work": 5}, {"work": 7})
+
+    def test_a_later_programs_file_goes_only_if_its_daemon_has_those_calls(self):
+        for between, files in [("", [{"b": 3}]), ("reset", [{"b": 1}, {"b": 2}])]:
+            with self.subTest(between):
+                self.run_daemon("p.json", "sh", "-c", f"{FAMILY} a=1; exec {FAMILY} b=1 write= "
+                                f"{between} b=1 daemon await=go b=1")
+                self.assert_files({"a": 1}, *files)
+
+    def test_its_numbered_files_leave_its_parents_alone(self):
+        self.run_daemon("p.%n.json", *WORKS, "write=", "reset", "b=1", "daemon", "await=go", "b=1")
+        self.assert_calls_in_any_files({"work": 5}, {"b": 2})
+
+    def test_its_report_is_saved_once_the_command_has_returned(self):
+        process = self.start("run", "--heap", *WORKS, "write=", "daemon", "await=go", "work=7")
+        process.wait()
+        (self.folder / "go").touch()
+        shown = self.finish(process).stderr
+        self.assertEqual(shown.count("\nwork "), 1)
+        name = shown.split()[-1]
+        wait_until(lambda: name in self.files() and "work" in (self.folder / name).read_text())
+        self.assertRegex((self.folder / name).read_text(), r"\nwork[ *]+12 ")
+
+
+class Requests(RelayTest):
+    def test_each_is_passed_on(self):
+        shown = self.run_unseen("stderr,p.%n.json", "write=", "reset", "b=2", "write=", "reset",
+                                "c=3")
+        self.assertEqual([calls_in(self.load(f"p.{number}.json")) for number in (1, 2, 3)],
+                         [{"work": 5}, {"b": 2}, {"c": 3}])
+        self.assertRegex(shown, r"(?s)\nwork[ *]+5 .*\nb[ *]+2 .*\nc[ *]+3 ")
+
+    def test_one_is_saved_while_the_program_runs(self):
+        self.run_with("--heap", "-o", "p.json", *WORKS, "write=", "await=p.json", "work=1")
+        self.assert_files({"work": 6})
+
+    def test_one_is_not_repeated_at_exit(self):
+        self.run_with("--heap", "-o", "stderr,p.json", *WORKS, "write=", "reset")
+        self.assertEqual(self.result.stderr.count("\nwork "), 1)
+        self.assert_files({"work": 5})
+
+    def test_figures_from_after_a_reset_are_a_profile_of_their_own(self):
+        self.run_unseen("p.json", "write=", "reset", "allocate=777")
+        self.assert_files({"work": 5}, {})
+        early, rest = self.load(), self.load(next(self.folder.glob("p.*.json")))
+        self.assertEqual((early.get("stacks"), rest["self_heap_bytes"]), (None, 777))
+        self.assertIn("kp_reset cleared", str(early["diagnostics"]))
+
+    def test_of_a_backlog_only_those_that_the_next_one_holds_are_passed_over(self):
+        shown = self.run_unseen("stderr", "write=", "write=", "reset", *["b=1", "write="] * 100)
+        self.assertEqual(shown.count("\nwork "), 1)
+        self.assertIn(shown.count("\nb "), range(2, 50))
+
+    def test_the_first_program_keeps_the_name(self):
+        for command in [["sh", "-c", f"{FAMILY} work=5; exec {FAMILY} b=1 write="],
+                        [*WORKS, "write=", f"exec=exec {FAMILY} b=1"],
+                        [*WORKS, f"system=exec {FAMILY} b=1 write= 'system=sleep 0.15'"]]:
+            with self.subTest(command):
+                self.clear()
+                self.run_with("--heap", "-o", "p.json", *command)
+                self.assert_files({"work": 5}, {"b": 1})
+
+    def test_one_that_records_nothing_leaves_it_to_the_next(self):
+        self.run_with("-o", "p.html,p.json", *COMMAND, "does",
+                      f"system=exec {FAMILY} b=1 write= 'system=sleep 0.15'")
+        self.assert_files({"b": 1})
+
+    def test_programs_with_one_pid_keep_their_numbered_files(self):
+        self.run_with("--heap", "-o", "p.%p.%n.json", *WORKS, "write=", "reset", "b=1",
+                      "system=sleep 0.15", f"exec=exec {FAMILY} c=1 write= c=1")
+        self.assert_calls_in_any_files({"work": 5}, {"b": 1}, {"c": 1}, {"c": 2})
+
+
+main()
