@@ -46,6 +46,11 @@ class Daemons(RelayTest):
                 self.run_daemon("p.json", *WORKS, *script)
                 self.assert_files({"work": 12})
 
+    def test_a_helper_that_has_ended_before_it_does_not_take_the_name(self):
+        self.run_daemon("p.json", *WORKS, f"system=exec {FAMILY} b=1", "daemon", "await=go",
+                        "work=7")
+        self.assert_files({"work": 12}, {"b": 1})
+
     def test_a_report_before_it_takes_over_is_not_kept_twice(self):
         whole = {"work": 12}
         for output, files in [("p.json", [whole]), ("p.%p.json", [None, whole]),

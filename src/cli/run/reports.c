@@ -147,6 +147,8 @@ static bool is_passed_over(const struct cli_reports *reports, const struct cli_p
 
 /* An earlier program has the first right to the output's name, though its report comes later. */
 static void offer_name_to_earlier(struct cli_reports *reports, const struct cli_entry *later) {
+    if (cli_is_name_taken(&reports->names))
+        return;
     KPI_SCRATCH(scratch);
     struct cli_list roster = cli_read_roster(&scratch, reports->folder);
     for (size_t i = 0; i < roster.count && !cli_is_name_taken(&reports->names); i++) {
@@ -178,8 +180,6 @@ static void report_remainder(struct cli_reports *reports, const struct cli_proce
 }
 
 static void deliver_so_far(struct cli_reports *reports, const struct cli_process *process) {
-    if (!process->is_forked && !cli_is_name_taken(&reports->names))
-        offer_name_to_earlier(reports, process->entry);
     if (process->entry->queued_file || process->profile->run.occasion == KPI_AT_CHECKPOINT)
         cli_deliver(reports, process, false);
 }
@@ -208,6 +208,9 @@ static bool report(struct cli_reports *reports, const struct cli_entry *entry, e
     if (!is_passed)
         note_findings(reports, &process);
     bool is_empty = !profile || kpi_profile_is_empty(profile);
+    bool has_later_round = round == SO_FAR || reports->has_stragglers;
+    if (is_due && !is_empty && has_later_round && !process.is_forked && !process.yields)
+        offer_name_to_earlier(reports, entry);
     if (is_due && !is_empty)
         (round == SO_FAR ? deliver_so_far : deliver_last)(reports, &process);
     else if (is_due && round != SO_FAR)
