@@ -46,6 +46,13 @@ class Daemons(RelayTest):
                 self.run_daemon("p.json", *WORKS, *script)
                 self.assert_files({"work": 12})
 
+    def test_it_has_its_parents_figures_since_the_last_reset(self):
+        for between, size in [(["daemon", "daemon"], 777), (["reset", "daemon"], 77),
+                              (["daemon", "reset"], 77)]:
+            with self.subTest(between):
+                self.run_daemon("p.json", *WORKS, "allocate=700", *between, "work=1", "allocate=77")
+                self.assertEqual(self.load()["self_heap_bytes"], size)
+
     def test_a_helper_that_has_ended_before_it_does_not_take_the_name(self):
         self.run_daemon("p.json", *WORKS, f"system=exec {FAMILY} b=1", "daemon", "await=go",
                         "work=7")

@@ -36,7 +36,7 @@ struct cli_tally_copy {
     size_t size; /* how much of it has been read */
     int pid;
     int64_t wall_ns; /* 0 if unknown */
-    uint32_t epoch;  /* that of the written profile; 0 if unknown */
+    uint32_t epoch;  /* that of the calls that its figures go with */
     bool
         is_earlier; /* that profile is not a last one, so a later epoch's figures are not its own */
 };

@@ -144,9 +144,12 @@ static bool add_forebears(struct cli_draft *draft, const char *folder) {
         size_t size;
         snprintf(stem, sizeof stem, "%d", run->forebears[i]);
         const struct kpi_tally *tally = read_tally(draft->scratch, folder, stem, &size);
+        /* Each fork counts as a reset. Figures from before any other are not inherited. */
+        uint32_t epoch = (uint32_t)kpi_max((int64_t)run->epoch - (run->forebear_count - i), 1);
         if (tally)
-            cli_add_tally(draft, &(struct cli_tally_copy){
-                                     .tally = tally, .size = size, .pid = run->forebears[i]});
+            cli_add_tally(
+                draft, &(struct cli_tally_copy){
+                           .tally = tally, .size = size, .pid = run->forebears[i], .epoch = epoch});
         is_forked = !tally || tally->is_forked;
     }
     return is_forked;
