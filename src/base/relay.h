@@ -4,6 +4,8 @@
 #ifndef KPI_BASE_RELAY_H
 #define KPI_BASE_RELAY_H
 
+#include <stdint.h>
+
 #define KPI_QUEUE_NAME "/kprof-queue-"
 #define KPI_RELAYED_FILE "/../%p.json"
 

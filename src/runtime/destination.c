@@ -70,24 +70,27 @@ static void explain_json(struct kpi_text pattern, const char *written) {
              strrchr(written, '/') ? strrchr(written, '/') + 1 : written);
 }
 
-/* Passes a file on to `kprof run`, if it is for that. True if the command saves it under a name
- * without the pid. */
-static bool relay(struct kpi_arena *scratch, const struct kpi_run *run, const char *path) {
+/* The digit that ends the queue's name, or NULL if the path does not lead through a queue. */
+static const char *relay_flags_in(const char *path) {
     const char *queue = strstr(path, KPI_QUEUE_NAME);
-    if (!queue)
-        return false;
-    const char *flags = queue + strlen(KPI_QUEUE_NAME);
+    return queue && strstr(queue, "/../") ? queue + strlen(KPI_QUEUE_NAME) : NULL;
+}
+
+/* Puts a file that is for `kprof run` into its queue, unless it is the last. */
+static int relay(struct kpi_arena *scratch, const struct kpi_run *run, const char *path,
+                 const char *flags) {
     bool is_checkpoint = run->occasion == KPI_AT_CHECKPOINT;
-    char *link = kpi_allocate(scratch, PATH_MAX);
     /* A rank hands its profile to the job as a checkpoint that nobody has asked for. */
-    if (link && !kpi_is_last_chance(run->occasion) &&
-        (!is_checkpoint || kpi_option(KPI_OPTION_CHECKPOINT))) {
-        bool is_replaceable = is_checkpoint && !((*flags - '0') & KPI_RELAY_HAS_NUMBER);
-        snprintf(link, PATH_MAX, "%.*s/%lld.%d", (int)(flags + 1 - path), path,
-                 (long long)(is_replaceable ? KPI_LATEST_TICKET : kpi_monotonic_ns()), run->pid);
-        kpi_link(path, link);
-    }
-    return !((*flags - '0') & KPI_RELAY_HAS_PID) && kpi_is_first_or_its_heir();
+    if (kpi_is_last_chance(run->occasion) || (is_checkpoint && !kpi_option(KPI_OPTION_CHECKPOINT)))
+        return 0;
+    char *link = kpi_allocate(scratch, PATH_MAX);
+    if (!link)
+        return -ENOMEM;
+    bool is_replaceable = is_checkpoint && !((*flags - '0') & KPI_RELAY_HAS_NUMBER);
+    snprintf(link, PATH_MAX, "%.*s/%lld.%d", (int)(flags + 1 - path), path,
+             (long long)(is_replaceable ? KPI_LATEST_TICKET : kpi_monotonic_ns()), run->pid);
+    int result = kpi_link(path, link);
+    return result == -EEXIST ? 0 : result;
 }
 
 static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
@@ -131,11 +134,13 @@ static int write_file(struct kpi_delivery *delivery, struct kpi_text pattern) {
                                  .context = &rendering});
     if (result)
         return result;
-    if (!relay(&scratch, run, name->text))
+    const char *flags = relay_flags_in(name->text);
+    /* The command saves the first process's file under the user's name, whatever it is here. */
+    if (!flags || (*flags - '0') & KPI_RELAY_HAS_PID || !kpi_is_first_or_its_heir())
         delivery->has_used_pid |= has_pid || name->length != untagged_length;
     if (is_foreign)
         explain_json(pattern, name->text);
-    return 0;
+    return flags ? relay(&scratch, run, name->text, flags) : 0;
 }
 
 static bool is_among(struct kpi_text item, enum kpi_items items) {

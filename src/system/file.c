@@ -57,8 +57,8 @@ int kpi_rename(const char *from, const char *to) {
     return rename(from, to) == 0 ? 0 : -errno;
 }
 
-void kpi_link(const char *from, const char *to) {
-    (void)!link(from, to);
+int kpi_link(const char *from, const char *to) {
+    return link(from, to) == 0 ? 0 : -errno;
 }
 
 void kpi_remove(const char *path) {

@@ -19,7 +19,7 @@ int kpi_why_unreadable(const char *path);
 bool kpi_file_status(const char *path, struct stat *status);
 
 int kpi_rename(const char *from, const char *to);
-void kpi_link(const char *from, const char *to);
+int kpi_link(const char *from, const char *to);
 void kpi_remove(const char *path);
 
 /* Keeps other kprof processes from placing a file in the same folder, as far as that can be done in

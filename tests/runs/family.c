@@ -1,6 +1,7 @@
 /* A program whose arguments are a script: each word is one action. */
 #include "family.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -54,6 +55,13 @@ static char **after_block(char **word) {
 }
 
 static void *volatile block;
+static int link_error;
+
+/* It stands in for a file system that refuses hard links. */
+int link(const char *from, const char *to) {
+    errno = link_error;
+    return link_error ? -1 : linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
 
 static void act(const char *verb, const char *object) {
     if (!strcmp(verb, "system"))
@@ -88,6 +96,8 @@ static void act(const char *verb, const char *object) {
         kp_mark(object);
     else if (!strcmp(verb, "count"))
         kp_count(object, 1);
+    else if (!strcmp(verb, "forbid_links"))
+        link_error = EPERM;
     else if (!strcmp(verb, "allocate"))
         block = malloc(strtoul(object, NULL, 10));
     else if (!strcmp(verb, "pass"))

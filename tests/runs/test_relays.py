@@ -105,6 +105,15 @@ class Requests(RelayTest):
         self.run_with("--heap", "-o", "p.json", *WORKS, "write=", "await=p.json", "work=1")
         self.assert_files({"work": 6})
 
+    def test_one_that_cannot_be_passed_on_fails(self):
+        self.run_with("--heap", "-o", "p.json", *WORKS, "forbid_links=", "fail_to_write=", "work=1")
+        self.assert_files({"work": 6})
+        self.assertIn("Operation not permitted", self.result.stderr)
+
+    def test_a_folder_of_the_users_is_no_queue(self):
+        self.run_with("-o", "kprof-queue-0/p.json", *WORKS, "write=")
+        self.assertEqual(os.listdir(self.folder / "kprof-queue-0"), ["p.json"])
+
     def test_one_is_not_repeated_at_exit(self):
         self.run_with("--heap", "-o", "stderr,p.json", *WORKS, "write=", "reset")
         self.assertEqual(self.result.stderr.count("\nwork "), 1)

@@ -37,8 +37,7 @@ struct cli_tally_copy {
     int pid;
     int64_t wall_ns; /* 0 if unknown */
     uint32_t epoch;  /* that of the calls that its figures go with */
-    bool
-        is_earlier; /* that profile is not a last one, so a later epoch's figures are not its own */
+    bool is_earlier; /* the profile is not a last one, so it gets no later epoch's figures */
 };
 
 /* Adds a tally's figures to `tallied`, and the history of its heap to the result. */
