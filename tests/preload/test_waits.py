@@ -55,6 +55,21 @@ class Waits(SamplingTest):
             self.assertEqual(profile.get("self_" + WAIT, 0) > 50e6, workers == "root")
 
     @by_chance
+    def test_a_phase_that_is_written_and_reset_keeps_its_samples(self):
+        self.result = self.kprof("run", "--waits", "--lines", "-o", "p.%n.json", program("waits"),
+                                 "reports_phases")
+        for phase in 1, 2, 3:
+            profile = Profile(self.folder / f"p.{phase}.json")
+            self.assertAlmostEqual(ms_in(profile, WAIT, "nap"), 60 * phase, delta=25)
+            self.assertAlmostEqual(ms_in(profile, "sampled_ns", "compute"), 60 * phase, delta=25)
+
+    @by_chance
+    def test_a_wait_that_spans_a_reset_counts_from_there(self):
+        profile = self.profile(["--waits"], "waits", "resets_during_a_wait")
+        self.assertAlmostEqual(ms_in(profile, WAIT, "read_pipe"),
+                               profile.nodes["later"]["total_ns"] / 1e6, delta=40)
+
+    @by_chance
     def test_short_waits_at_a_fixed_rate_are_right_or_marked(self):
         profile = self.profile(["--waits"], "waits", "naps_at_a_fixed_rate")
         self.assert_waits(profile, 1050)

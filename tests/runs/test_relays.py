@@ -120,11 +120,23 @@ class Requests(RelayTest):
         self.assert_files({"work": 5})
 
     def test_figures_from_after_a_reset_are_a_profile_of_their_own(self):
-        self.run_unseen("p.json", "write=", "reset", "allocate=777")
-        self.assert_files({"work": 5}, {})
+        self.run_unseen("p.json", "reset", "work=2", "allocate=55", "write=", "reset",
+                        "allocate=777")
+        self.assert_files({"work": 2}, {})
         early, rest = self.load(), self.load(next(self.folder.glob("p.*.json")))
-        self.assertEqual((early.get("stacks"), rest["self_heap_bytes"]), (None, 777))
-        self.assertIn("kp_reset cleared", str(early["diagnostics"]))
+        self.assertEqual((early["self_heap_bytes"], rest["self_heap_bytes"]), (55, 777))
+
+    def test_each_phase_has_its_own_allocations(self):
+        sizes = [5, 60, 700]
+        self.run_unseen("p.%n.json", *(word for size in sizes for word in (
+            "reset", f"begin=phase{size}", f"allocate={size}", f"end=phase{size}", "write=")))
+        for number, size in enumerate(sizes, 1):
+            profile = self.load(f"p.{number}.json")
+            self.assertEqual({node["name"]: node["heap_bytes"] for node in profile["nodes"]
+                              if node["heap_bytes"]}, {f"phase{size}": size})
+            self.assertCountEqual([node["name"] for node in profile["nodes"]],
+                                  [f"phase{each}" for each in sizes[:number]])
+            self.assertEqual("after a later kp_reset" in str(profile["diagnostics"]), number < 3)
 
     def test_of_a_backlog_only_those_that_the_next_one_holds_are_passed_over(self):
         shown = self.run_unseen("stderr", "write=", "write=", "reset", *["b=1", "write="] * 100)

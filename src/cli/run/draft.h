@@ -15,7 +15,7 @@ struct cli_draft {
     struct kpi_set addresses;  /* the frames of each address that has been looked up */
     struct kpi_set homes;      /* of the user's functions; see symbols/namesakes.h */
     bool has_functions, has_regions, has_samples, has_waits, has_allocations;
-    bool is_outdated; /* see cli_is_outdated() */
+    bool is_outdated; /* the modes have figures from after a later reset */
 };
 
 /* Adds a warning to the result. */
@@ -43,8 +43,9 @@ struct cli_tally_copy {
 /* Adds a tally's figures to `tallied`, and the history of its heap to the result. */
 void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy);
 
-/* Whether figures of this epoch are too new for the profile. It warns if so. */
-bool cli_is_outdated(struct cli_draft *draft, const struct cli_tally_copy *copy, uint32_t epoch);
+/* The epoch whose figures go into the profile, given the latest that has any. */
+uint32_t cli_epoch_to_read(struct cli_draft *draft, const struct cli_tally_copy *copy,
+                           uint32_t latest);
 
 /* Warns of samples that are missing, or that may be biased. */
 void cli_warn_of_samples(struct cli_draft *draft, const struct kpi_tally *tally);

@@ -125,6 +125,10 @@ static void warn_of_tally(struct cli_draft *draft, const struct kpi_tally *tally
                        "%lld allocations are not counted, since there was no memory to list their "
                        "blocks: raise `ulimit -v`",
                        (long long)tally->unlisted_blocks);
+    if (draft->is_outdated && draft->has_allocations)
+        cli_draft_warn(draft, "not_recorded",
+                       "the live and peak bytes of these allocations were read after a later "
+                       "kp_reset: to have them exact, make the phase a run of its own");
     cli_warn_of_samples(draft, tally);
     if (tally->overflow[KPI_SAMPLER].count || tally->overflow[KPI_ANY_ALLOCATOR].count)
         cli_draft_warn(draft, "site_limit",

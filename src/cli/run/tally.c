@@ -136,7 +136,7 @@ static void read_spot(struct reading *reading, const struct kpi_spot *spot) {
     int64_t live = is_heap ? spot->amount - spot->freed - spot->freed_by_others : 0;
     int64_t at_peak =
         is_heap && spot->peak_number == reading->tally->peak_number ? spot->at_peak : live;
-    if (!count && !amount && !live && !at_peak)
+    if (spot->epoch > reading->epoch || (!count && !amount && !live && !at_peak))
         return;
     struct kpi_stack *stack = stack_of(reading, spot);
     if (spot->owner == KPI_WAITER) {
@@ -187,14 +187,11 @@ static void add_heap_history(const struct reading *reading, const struct cli_tal
     kpi_add_heap_history(reading->draft->profile, &history);
 }
 
-bool cli_is_outdated(struct cli_draft *draft, const struct cli_tally_copy *copy, uint32_t epoch) {
-    bool is_outdated = copy->is_earlier && epoch > copy->epoch;
-    if (is_outdated)
-        cli_draft_warn(draft, "not_recorded",
-                       "call stacks are missing, since kp_reset cleared their figures before they "
-                       "were read: leave the reset out, and use `kprof report --since`");
-    draft->is_outdated |= is_outdated;
-    return is_outdated;
+uint32_t cli_epoch_to_read(struct cli_draft *draft, const struct cli_tally_copy *copy,
+                           uint32_t latest) {
+    bool has_later_figures = latest > copy->epoch;
+    draft->is_outdated |= has_later_figures && copy->is_earlier;
+    return has_later_figures && !copy->is_earlier ? latest : copy->epoch;
 }
 
 void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy) {
@@ -202,21 +199,18 @@ void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy) {
     struct reading reading = {.draft = draft,
                               .tally = tally,
                               .size = copy->size < tally->used ? copy->size : tally->used,
-                              .epoch = (uint32_t)kpi_max(tally->epoch, kpi_max(copy->epoch, 1))};
+                              .epoch = cli_epoch_to_read(draft, copy, tally->epoch)};
     reading.meanings = kpi_allocate(draft->scratch, reading.size / UNIT * sizeof *reading.meanings);
     if (!reading.meanings)
         return;
-    bool is_outdated = cli_is_outdated(draft, copy, tally->epoch);
     const struct kpi_record *record;
     for (size_t at = sizeof *tally; (record = record_at(&reading, at)); at += record->size) {
-        if (record->kind != KPI_SPOT_RECORD && record->kind != KPI_FRAME_RECORD)
-            read_texts(&reading, at);
-        else if (record->kind == KPI_SPOT_RECORD && !is_outdated)
+        if (record->kind == KPI_SPOT_RECORD)
             read_spot(&reading, (const void *)record);
+        else if (record->kind != KPI_FRAME_RECORD)
+            read_texts(&reading, at);
     }
     cli_add_waits(draft, copy);
-    if (is_outdated)
-        return;
     for (size_t owner = 0; owner < KPI_LENGTH(tally->overflow); owner++)
         read_spot(&reading, &tally->overflow[owner]);
     if (draft->has_allocations)

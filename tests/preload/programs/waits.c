@@ -122,6 +122,33 @@ SCENARIO(has_scopes) {
     return 0;
 }
 
+APART void compute(int ms) {
+    SPIN (ms)
+        continue;
+}
+
+SCENARIO(reports_phases) {
+    for (int phase = 1; phase <= 3; phase++) {
+        KP_BEGIN("phase");
+        nap(60 * phase);
+        compute(60 * phase);
+        KP_END("phase");
+        CHECK(kp_write(NULL) == 0);
+        kp_reset();
+    }
+    return 0;
+}
+
+SCENARIO(resets_during_a_wait) {
+    pthread_t reader;
+    CHECK(pipe(ends) == 0 && pthread_create(&reader, NULL, read_pipe, NULL) == 0);
+    compute(200);
+    kp_reset();
+    KP_SCOPE("later");
+    compute(100);
+    return 0;
+}
+
 SCENARIO(is_never_interrupted) {
     int epoll = epoll_create1(0);
     sigset_t none;

@@ -24,11 +24,16 @@ struct cli_wait {
     struct kpi_stack *in_draft;
 };
 
+/* A program may reset several times before the command has read the profile of an earlier epoch. */
+enum { CLI_MOST_PAST_EPOCHS = 256 };
+
 struct cli_waits {
     int64_t pid, started_ns; /* as in its tally */
     struct kpi_set scopes, stacks;
     int64_t doubtful_ns; /* Late looks may have put this much on a wrong stack, or none. */
-    uint32_t epoch;
+    uint32_t epoch, forgotten_epoch;
+    struct cli_wait_figures *past; /* the oldest first */
+    int past_count;
     int refusal; /* the errno with which the kernel has kept a thread from view, or 0 */
     bool is_full;
 };
@@ -42,7 +47,7 @@ struct cli_wait *cli_wait_at(struct cli_waits *waits, const struct cli_seen_scop
 /* A copy that lasts as long as the waits do. */
 const char *cli_keep_text(const char *text);
 
-/* Clears the figures if the process has been reset since the last call. */
+/* Puts the figures aside and clears them if the process has been reset since the last call. */
 void cli_enter_epoch(struct cli_waits *waits, uint32_t epoch);
 
 /* Adds the waits of a tally's process to `tallied`, and warns of those that are missing. */

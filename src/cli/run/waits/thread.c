@@ -104,12 +104,18 @@ static int find_wait(struct cli_watched_thread *thread, struct position position
         walk.is_cut = true;
     }
     thread->turns = turns;
-    cli_enter_epoch(process->waits, cli_remote_number(remote, guide->epoch));
     thread->wait = !error && path
                        ? cli_wait_at(process->waits,
                                      cli_copy_scope(process->waits, remote, guide, path), &walk)
                        : NULL;
     return error;
+}
+
+/* Another thread may have reset the process while this one has not stirred. */
+static void follow_resets(struct cli_watched_process *process, struct cli_look look) {
+    if (process->look_number != look.number)
+        cli_enter_epoch(process->waits, cli_remote_number(&process->remote, process->guide.epoch));
+    process->look_number = look.number;
 }
 
 /* The earlier wait lasted, on average, for half of the gap that followed its last sample. */
@@ -188,6 +194,7 @@ int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) 
         /* A walk that has to load tables is a long gap itself. */
         own_ns += end_gap(thread, position, schedule, look);
     }
+    follow_resets(thread->process, look);
     int64_t ns = kpi_max(schedule.blocked_ns - thread->blocked_ns, 0);
     own_ns = kpi_min(own_ns, ns);
     int64_t unwatched_ns = kpi_min(thread->unwatched_ns, ns - own_ns);

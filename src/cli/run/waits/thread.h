@@ -11,6 +11,7 @@ struct cli_watched_process {
     struct kpi_guide guide;
     uint32_t unloads; /* the process's count when its mappings were read */
     int thread_count;
+    int64_t look_number; /* of the last look that read its epoch */
 };
 
 struct cli_watched_thread {
@@ -30,6 +31,7 @@ struct cli_watched_thread {
 };
 
 struct cli_look {
+    int64_t number;
     int64_t usual_gap_ns; /* the mean time between looks */
     bool is_late;         /* The scheduler has chosen its moment, not chance. */
 };

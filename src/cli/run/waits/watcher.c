@@ -135,6 +135,7 @@ static bool look_at_entry(struct kpi_thread_entry *shared, struct cli_watched_th
 }
 
 void cli_look_at_threads(int watcher) {
+    look.number++;
     look.is_late = kpi_monotonic_ns() - due_ns > LATE_NS;
     int64_t count = 0, used = kpi_min(kpi_load(&list->used), KPI_MOST_LISTED_THREADS);
     for (int64_t i = 0; i < used; i++)
