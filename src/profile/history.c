@@ -69,6 +69,17 @@ void kpi_add_history(kp_profile *profile, kp_node *node, int64_t slice_ns, size_
     memcpy(history->slices, draft.slices + draft.first, length * sizeof *slices);
 }
 
+void kpi_history_delay(kp_profile *profile, kp_node *node, int64_t ns) {
+    const struct kpi_history *history = node->history;
+    node->history = NULL;
+    for (int i = 0; history && i < history->length; i++) {
+        int64_t at_ns = kpi_add(ns, (history->first + i) * history->slice_ns);
+        int64_t slice_ns = kpi_max(history->slice_ns, kpi_slice_ns_at(at_ns));
+        kpi_add_history(profile, node, slice_ns, (size_t)(at_ns / slice_ns), &history->slices[i],
+                        1);
+    }
+}
+
 void kpi_history_finish(kp_profile *profile) {
     int64_t slice_ns = 0, wall_ns = profile->run.wall_ns;
     for (uint32_t i = 1; i < profile->node_count; i++)

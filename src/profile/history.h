@@ -34,6 +34,9 @@ int64_t kpi_slice_ns_at(int64_t ns);
 void kpi_add_history(kp_profile *profile, kp_node *node, int64_t slice_ns, size_t first,
                      const struct kpi_slice *slices, size_t length);
 
+/* Moves the calls of a node of an unfinished profile later, to within a slice. */
+void kpi_history_delay(kp_profile *profile, kp_node *node, int64_t ns);
+
 /* Part of the finish. It sets the profile's `slice_ns` and `slice_count`. */
 void kpi_history_finish(kp_profile *profile);
 

@@ -1,6 +1,8 @@
 #include "runtime/inheritance.h"
 
+#include "profile/history.h"
 #include "profile/merge.h"
+#include "profile/slowest.h"
 #include "profile/threads.h"
 #include "profile/timeline.h"
 #include "runtime/snapshot.h"
@@ -200,6 +202,9 @@ static void delay_calls(kp_profile *tree, int64_t ns) {
         node->first_at = kpi_add(node->first_at, ns);
         node->stats.last_at = kpi_add(node->stats.last_at, ns);
         node->stats.slowest_at = kpi_add(node->stats.slowest_at, ns);
+        for (struct kpi_slow_call *call = node->slowest; call; call = call->next)
+            call->at_ns = kpi_add(call->at_ns, ns);
+        kpi_history_delay(tree, node, ns);
     }
 }
 

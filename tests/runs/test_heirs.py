@@ -82,6 +82,22 @@ class Heirs(FamilyTest):
                           for step in profile["steps"]],
                          [("start", 100, 100, {"items": 1}), ("serve", 423, 423, {"items": 1})])
 
+    def test_slowest_calls_and_history_are_where_they_were_in_the_run(self):
+        def calls(name, *lengths):
+            return [word for ms in lengths
+                    for word in (f"begin={name}", f"pass={ms * 10**6}", f"end={name}")]
+
+        self.does("clock", *calls("warm", *[10] * 50), "daemon",
+                  *calls("step", *[10] * 20, 100, *[10] * 20))
+        profile = self.load()
+        step = profile.nodes["step"]
+        self.assertEqual(step["slowest"][0]["at_ns"], 800 * 10**6)
+        counts, slice_ns = step["history"]["count"], step["history"]["slice_ns"]
+        busy = [i for i, count in enumerate(counts) if count]
+        self.assertEqual(sum(counts), 41)
+        self.assertAlmostEqual(busy[0], 510e6 // slice_ns, delta=1)
+        self.assertAlmostEqual(busy[-1], 1000e6 // slice_ns, delta=1)
+
     def test_open_spans_and_scopes_of_fibers_are_whole(self):
         self.does("clock", "span=start", "fiber=1", "begin=waits", "pass=100", "fiber=2",
                   "begin=forks", "pass=20", "daemon", "pass=3", "span=start", "end=forks",
