@@ -67,7 +67,7 @@ static enum occupant occupant_of(const struct attempt *attempt, const char *path
     int64_t start_us = head_value(path, "\"start_unix_us\":");
     /* The content tells for a file that something else has touched since. */
     if (has_written(&status) || (!own && written_count == MOST_NAMES && !file->is_numbered) ||
-        (start_us == file->start_unix_us && head_value(path, "\"pid\":") == kpi_pid()))
+        (start_us == file->start_unix_us && head_value(path, "\"pid\":") == file->pid))
         return ITSELF;
     /* A process takes a name only once, or two that write checkpoints would take turns. */
     if (attempt->copy > 0 || (own && own->plain))

@@ -64,10 +64,13 @@ static int write_file(struct saving *saving) {
         return kpi_write_file(saving->path, fill, saving);
     struct kpi_file_name name = {0};
     kpi_file_name_append(&name, kpi_text_of(saving->path));
+    /* A profile without a start must not pass for another that has none. */
+    int64_t start_us = output->profile->run.start_unix_us;
     return kpi_write_owned_file(&(struct kpi_owned_file){.name = &name,
                                                          .claim = *output->claim,
                                                          .pid = output->profile->run.pid,
                                                          .may_have_name = true,
+                                                         .start_unix_us = start_us ? start_us : -1,
                                                          .fill = fill,
                                                          .context = saving});
 }

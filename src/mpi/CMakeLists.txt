@@ -14,7 +14,7 @@ if(MPI_C_FOUND)
   target_compile_options(kprof_reduce PRIVATE -O2)
 
   add_library(kprof_mpi SHARED
-    barrier.c command.c exchange.c mpi.c payload.c persistent.c roll_call.c world.c)
+    barrier.c command.c exchange.c mpi.c payload.c persistent.c report.c roll_call.c world.c)
   add_library(kprof::mpi ALIAS kprof_mpi)
   kprof_compile_as_library(kprof_mpi)
   kprof_link_as_library(kprof_mpi)

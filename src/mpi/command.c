@@ -1,17 +1,29 @@
 #include "mpi/command.h"
 
 #include <stdio.h>
-#include <sys/un.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/relay.h"
 #include "mpi/handover.h"
 #include "profile/sum/wire.h"
 
+bool kpi_find_command(struct kpi_command *command) {
+    const char *output = secure_getenv("KPROF_OUTPUT");
+    const char *queue = output ? strstr(output, KPI_QUEUE_NAME) : NULL;
+    if (!queue || !strstr(queue, KPI_RELAYED_FILE))
+        return false;
+    command->address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    snprintf(command->address.sun_path, sizeof command->address.sun_path, "%.*s/" KPI_JOB_SOCKET,
+             (int)(queue - output), output);
+    return true;
+}
+
 /* Gives the answer, for the caller to free, or NULL. */
-static char *ask(const char *path, enum kpi_job_step step, const char *bytes, size_t *length) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
+static char *ask(const struct kpi_command *command, enum kpi_job_step step, const char *bytes,
+                 size_t *length) {
+    struct sockaddr_un address = command->address;
     struct kpi_job_request request = {(int32_t)step, getpid()};
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return NULL;
@@ -23,18 +35,20 @@ static char *ask(const char *path, enum kpi_job_step step, const char *bytes, si
     return answer;
 }
 
-kp_profile *kpi_fetch_own_profile(const char *socket, char **bytes) {
+kp_profile *kpi_fetch_own_profile(const struct kpi_command *command, char **bytes) {
     size_t length = 0;
-    *bytes = ask(socket, KPI_FETCH_OWN, NULL, &length);
+    *bytes = ask(command, KPI_FETCH_OWN, NULL, &length);
     return *bytes ? kpi_wire_unpack(*bytes, length) : NULL;
 }
 
-void kpi_tell_merged(const char *socket, const kp_profile *merged) {
+void kpi_tell_merged(const struct kpi_command *command, const kp_profile *merged,
+                     enum kpi_occasion occasion) {
+    enum kpi_job_step step = occasion == KPI_AT_EXIT ? KPI_TELL_LAST : KPI_TELL_REQUESTED;
     size_t length = merged ? kpi_wire_pack(merged, NULL) : 0;
     char *bytes = merged ? malloc(length) : NULL;
     if (bytes)
         kpi_wire_pack(merged, bytes);
     if (bytes || !merged)
-        free(ask(socket, KPI_TELL_MERGED, bytes, &length));
+        free(ask(command, step, bytes, &length));
     free(bytes);
 }

@@ -1,4 +1,4 @@
-/* How a rank and its `kprof run --mpi` hand each other profiles at MPI_Finalize.
+/* How a rank and its `kprof run` hand each other profiles for a merged report.
  *
  * Only the command can put names to addresses, and only the rank can reach other hosts. So the rank
  * fetches its finished profile from the command, merges over MPI, and hands back the result. Each
@@ -16,8 +16,9 @@
 #define KPI_JOB_SOCKET "job"
 
 enum kpi_job_step {
-    KPI_FETCH_OWN,   /* the command answers with the rank's profile */
-    KPI_TELL_MERGED, /* the job's profile follows, from rank 0 alone */
+    KPI_FETCH_OWN,      /* the command answers with the rank's profile */
+    KPI_TELL_LAST,      /* the job's profile at MPI_Finalize follows, from rank 0 alone */
+    KPI_TELL_REQUESTED, /* the same for kp_mpi_write() */
 };
 
 struct kpi_job_request {

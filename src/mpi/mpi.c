@@ -9,13 +9,12 @@
 #include <unistd.h>
 
 #include "mpi/barrier.h"
-#include "mpi/exchange.h"
 #include "mpi/finalize.h"
+#include "mpi/report.h"
 #include "system/shield.h"
 
 static enum { NOT_STARTED, STARTED, FINISHED } state;
-static MPI_Comm job;
-static bool has_failed; /* so that messages may be left over */
+static struct kpi_job job;
 
 static bool core_is_of_this_build(void) {
     return kpx_core()->build == KPI_CORE_BUILD;
@@ -29,33 +28,6 @@ static int refuse(int error, const char *message) {
     return -error;
 }
 
-static bool is_alone(void) {
-    int size = 0;
-    PMPI_Comm_size(job, &size);
-    return size == 1;
-}
-
-/* Ranks may arrive hours apart, so the wait for all of them has no limit. */
-static bool merge(const kp_profile *own, kp_profile **merged) {
-    PMPI_Barrier(job);
-    bool is_merged = kpi_mpi_merge(kpx_core(), job, own, merged);
-    has_failed |= !is_merged;
-    return is_merged;
-}
-
-/* Takes `own` over. A rank that is alone keeps its threads and timeline. */
-static int write_job(kp_profile *own, const char *destinations, enum kpi_occasion occasion) {
-    kp_profile *merged = NULL;
-    bool is_merged = !is_alone() && merge(own, &merged);
-    int result = kpx_core()->write_job(own, merged, is_merged, destinations, occasion);
-    if (!is_merged && !(own && is_alone()))
-        result = -EIO;
-    kp_profile_free(merged);
-    if (occasion != KPI_AT_EXIT)
-        kp_profile_free(own);
-    return result;
-}
-
 static int on_finalize(MPI_Comm self, int key, void *value, void *context) {
     (void)self, (void)key, (void)value, (void)context;
     if (state != STARTED)
@@ -63,11 +35,9 @@ static int on_finalize(MPI_Comm self, int key, void *value, void *context) {
     KPI_SHIELD();
     /* First, so that the wait for the other ranks is not part of the scopes that are open. */
     kp_profile *own = kpx_core()->last_snapshot();
-    kpi_mpi_barrier_stop(job);
-    write_job(own, NULL, KPI_AT_EXIT);
-    /* MPICH aborts on freeing a communicator that has unmatched messages. */
-    if (!has_failed)
-        PMPI_Comm_free(&job);
+    kpi_mpi_barrier_stop(job.comm);
+    kpi_report_job(&job, own, NULL, KPI_AT_EXIT);
+    kpi_end_job(&job);
     state = FINISHED;
     return MPI_SUCCESS;
 }
@@ -79,13 +49,13 @@ bool kpi_program_has_joined(void) {
 /* Either all ranks will merge at MPI_Finalize, or none. A rank whose core is of another build takes
  * part too, or the others would wait for it. */
 static bool join(MPI_Comm comm) {
-    if (PMPI_Comm_dup(comm, &job) != MPI_SUCCESS)
+    if (PMPI_Comm_dup(comm, &job.comm) != MPI_SUCCESS)
         return false;
-    PMPI_Comm_set_errhandler(job, MPI_ERRORS_RETURN);
+    PMPI_Comm_set_errhandler(job.comm, MPI_ERRORS_RETURN);
     int is_ready = core_is_of_this_build() && kpi_call_at_finalize(on_finalize), all_are_ready = 0;
-    PMPI_Allreduce(&is_ready, &all_are_ready, 1, MPI_INT, MPI_MIN, job);
+    PMPI_Allreduce(&is_ready, &all_are_ready, 1, MPI_INT, MPI_MIN, job.comm);
     if (!all_are_ready)
-        PMPI_Comm_free(&job);
+        PMPI_Comm_free(&job.comm);
     return all_are_ready;
 }
 
@@ -93,9 +63,9 @@ static bool join(MPI_Comm comm) {
 static void agree_on_id(struct kpi_membership member) {
     int size = 0;
     uint32_t proposal = (uint32_t)time(NULL) << 12 ^ (uint32_t)getpid();
-    PMPI_Comm_size(job, &size);
-    if (size == member.launch.ranks &&
-        PMPI_Allreduce(&proposal, &member.launch.id, 1, MPI_UINT32_T, MPI_MAX, job) == MPI_SUCCESS)
+    PMPI_Comm_size(job.comm, &size);
+    if (size == member.launch.ranks && PMPI_Allreduce(&proposal, &member.launch.id, 1, MPI_UINT32_T,
+                                                      MPI_MAX, job.comm) == MPI_SUCCESS)
         kpx_core()->join_job(member);
 }
 
@@ -133,7 +103,8 @@ int kp_mpi_init(MPI_Comm comm) {
         return refuse(EIO, "kp_mpi_init(): MPI has failed or a rank has another build of kprof, so "
                            "each rank writes its own profile");
     agree_on_id(member);
-    kpi_mpi_barrier_start(job, wish);
+    kpi_mpi_barrier_start(job.comm, wish);
+    job.core = kpx_core();
     state = STARTED;
     return 0;
 }
@@ -145,7 +116,7 @@ int kp_mpi_snapshot(kp_profile **merged) {
     if (state != STARTED)
         return refuse(ENOTCONN, "kp_mpi_snapshot() works between kp_mpi_init() and MPI_Finalize()");
     kp_profile *own = kp_snapshot(), *sum = NULL;
-    bool is_merged = merge(own, &sum);
+    bool is_merged = kpi_merge_job(&job, own, &sum);
     kp_profile_free(own);
     if (merged)
         *merged = sum;
@@ -160,7 +131,7 @@ int kp_mpi_write(const char *destination) {
         return refuse(ENOTCONN, "kp_mpi_write() works between kp_mpi_init() and MPI_Finalize()");
     /* It takes part all the same, or the other ranks would wait for it. */
     bool is_empty = destination && kpi_trim(kpi_text_of(destination)).length == 0;
-    int result = write_job(kp_snapshot(), destination, KPI_ON_REQUEST);
+    int result = kpi_report_job(&job, kp_snapshot(), destination, KPI_ON_REQUEST);
     return is_empty ? refuse(EINVAL, "cannot write the profile: the destination is empty") : result;
 }
 

@@ -50,19 +50,13 @@ struct kpi_mpi_signature {
     uint8_t payload, traits;
 };
 
-/* Whom the wrappers record for. */
-struct kpi_mpi_host {
-    const struct kpi_core *core; /* NULL if there is none of this build */
-    const char *command;         /* the socket of `kprof run`, or NULL outside a run */
-};
-
 struct kpi_mpi_services {
     uint64_t build; /* KPI_CORE_BUILD; it is first in every release */
     /* The bytes that a call has been given to send, once it has succeeded. The result is negative
      * for a function that sends none itself. */
     double (*bytes_of)(struct kpi_mpi_signature signature, const kpi_word *arguments);
     /* Has MPI_Finalize merge the profiles of all ranks. It follows MPI_Init, and sends nothing. */
-    void (*watch_world)(struct kpi_mpi_host host);
+    void (*watch_world)(const struct kpi_core *core);
 };
 
 __attribute__((visibility("default"))) extern const struct kpi_mpi_services kpx_mpi_services;

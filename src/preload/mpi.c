@@ -1,17 +1,13 @@
-/* --mpi: the wrappers record for the run's core, and the job's profile goes to the command. */
+/* --mpi: the wrappers record for the run's core. */
 #include <time.h>
 
-#include "mpi/handover.h"
 #include "mpi/wrappers/call.h"
 #include "mpi/wrappers/library.h"
 #include "preload/preload.h"
 #include "system/clock.h"
 
-struct kpi_mpi_host kpi_mpi_host(void) {
-    static char socket[PATH_MAX];
-    const struct kpi_core *core = kpx_join_run();
-    return (struct kpi_mpi_host){core, kpx_run_path(socket, sizeof socket, KPI_JOB_SOCKET) ? socket
-                                                                                           : NULL};
+const struct kpi_core *kpi_wrappers_core(void) {
+    return kpx_join_run();
 }
 
 /* The command has to know whether the program has worked on after the merge. Its samples cannot

@@ -15,7 +15,8 @@ target_sources(mpi_programs PRIVATE spy.c)
 set_target_properties(mpi_programs PROPERTIES ENABLE_EXPORTS ON)
 add_process_test(mpi_jobs ../mpi/test_jobs.py mpi_programs)
 add_process_test(mpi_trouble ../mpi/test_trouble.py mpi_programs)
-set(tests mpi_jobs mpi_trouble)
+add_process_test(mpi_phases ../mpi/test_phases.py mpi_programs)
+set(tests mpi_jobs mpi_trouble mpi_phases)
 
 # It is enough that this links without kprof's libraries.
 add_executable(mpi_compiled_out ../packaging/consumer/mpi_app.c)

@@ -83,6 +83,26 @@ SCENARIO(different_trees) {
     return MPI_Finalize();
 }
 
+/* Each argument is "merge", "write", "reset", or the name of a scope. "late" is on rank 0 alone. */
+SCENARIO(phases) {
+    static void *volatile block;
+    start();
+    for (char **word = arguments; *word; word++) {
+        if (!strcmp(*word, "merge")) {
+            CHECK(kp_mpi_write(NULL) == 0);
+        } else if (!strcmp(*word, "write")) {
+            CHECK(kp_write(NULL) == 0);
+        } else if (!strcmp(*word, "reset")) {
+            kp_reset();
+        } else if (rank == 0 || strcmp(*word, "late") != 0) {
+            KP_SCOPE_STR(*word);
+            block = malloc(100);
+            free(block);
+        }
+    }
+    return MPI_Finalize();
+}
+
 SCENARIO(straggler) {
     start();
     for (int step = 1; step <= 4; step++) {

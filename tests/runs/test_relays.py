@@ -1,10 +1,12 @@
 """Under a mode, the reports before a program's last and those of daemons reach the same files."""
 
 import os
+import pathlib
 import signal
+import subprocess
 
 from families import FAMILY, calls_in
-from harness import COMMAND, main, wait_until
+from harness import COMMAND, environment, main, wait_until
 from runs import RunTest
 
 WORKS = [*COMMAND, "does", "work=5"]
@@ -82,6 +84,17 @@ class Daemons(RelayTest):
         self.run_daemon("p.%n.json", *WORKS, "write=", "reset", "b=1", "daemon", "await=go", "b=1")
         self.assert_calls_in_any_files({"work": 5}, {"b": 2})
 
+    def test_the_command_holds_no_pipe_that_it_has_closed(self):
+        command = ["sh", "-c", '"$@" 3>&1 >/dev/null 2>&1', "sh", *self.command, "run", "--heap",
+                   "-o", "p.json", *WORKS, "daemon", "close=3", "await=go", "work=7"]
+        try:
+            subprocess.run(command, cwd=self.folder, env=environment(), stdout=subprocess.PIPE,
+                           timeout=20, check=True)
+        finally:
+            (self.folder / "go").touch()
+        wait_until((self.folder / "p.json").exists)
+        self.assert_files({"work": 12})
+
     def test_its_report_is_saved_once_the_command_has_returned(self):
         process = self.start("run", "--heap", *WORKS, "write=", "daemon", "await=go", "work=7")
         process.wait()
@@ -142,6 +155,43 @@ class Requests(RelayTest):
         shown = self.run_unseen("stderr", "write=", "write=", "reset", *["b=1", "write="] * 100)
         self.assertEqual(shown.count("\nwork "), 1)
         self.assertIn(shown.count("\nb "), range(2, 50))
+
+    def test_a_backlog_for_one_file_is_passed_over_across_resets(self):
+        """A file in its folder's place makes the command speak of each report that it takes."""
+        shown = self.run_unseen("go/p.json", *["b=1", "write=", "reset"] * 100, "c=1")
+        self.assertIn(shown.count("cannot write"), range(2, 50))
+
+    def test_a_signal_after_the_programs_end_cuts_a_backlog_short(self):
+        process = self.start("run", "--heap", "-o", "stdout", *WORKS, "system=echo $PPID",
+                             "await=go", *["b=1", "write=", "reset"] * 600, "c=1")
+        state = pathlib.Path(f"/proc/{process.stdout.readline().strip()}/stat")
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        (self.folder / "go").touch()
+        wait_until(lambda: ") Z " in state.read_text())
+        process.send_signal(signal.SIGCONT)
+        shown = ""
+        for line in process.stdout:
+            shown += line
+            process.send_signal(signal.SIGTERM)
+        self.assertIn("interrupted", self.finish(process).stderr)
+        self.assertLess(shown.count("\nb "), 600)
+        self.assertRegex(shown, r"\nc[ *]+1 ")
+
+    def test_an_output_may_be_one_of_the_callers_descriptors(self):
+        shown = subprocess.run(["sh", "-c", '"$@" 3>&1 >/dev/null', "sh", *self.command, "run",
+                                "--heap", "-o", "/dev/fd/3", *WORKS], env=environment(),
+                               stdout=subprocess.PIPE, text=True, timeout=150, check=True).stdout
+        self.assertRegex(shown, r"\nwork[ *]+5 ")
+
+    def test_a_file_that_the_program_has_written_itself_is_replaced(self):
+        self.run_with("--heap", "-o", "p.json", *WORKS, "write=p.json", "b=1")
+        self.assert_files({"work": 5, "b": 1})
+
+    def test_the_first_program_with_a_pid_has_the_name_with_it(self):
+        self.run_with("--heap", "-o", "p.%p.json", *WORKS, f"exec=exec {FAMILY} b=1")
+        self.assertEqual([calls_in(self.load(name)) for name in sorted(self.files(), key=len)],
+                         [{"work": 5}, {"b": 1}])
 
     def test_the_first_program_keeps_the_name(self):
         for command in [["sh", "-c", f"{FAMILY} work=5; exec {FAMILY} b=1 write="],

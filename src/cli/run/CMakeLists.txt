@@ -17,7 +17,7 @@ if(NOT KPROF_LIBDW_INCLUDE_DIR OR NOT KPROF_LIBDW_LIBRARY OR NOT KPROF_LIBELF_LI
 endif()
 
 add_library(kprof_modes OBJECT
-  allocations.c excerpts.c files.c filter.c folder.c gather.c lacks.c launch.c
+  allocations.c excerpts.c files.c filter.c folder.c gather.c inherited.c lacks.c launch.c
   names.c obstacles.c owners.c queue.c reports.c roster.c tally.c watch.c
   witness.c)
 target_sources(kprof_modes PRIVATE job.c ../../profile/sum/wire.c)

@@ -15,7 +15,7 @@ struct cli_draft {
     struct kpi_set addresses;  /* the frames of each address that has been looked up */
     struct kpi_set homes;      /* of the user's functions; see symbols/namesakes.h */
     bool has_functions, has_regions, has_samples, has_waits, has_allocations;
-    bool is_outdated; /* the modes have figures from after a later reset */
+    bool has_later_figures; /* the modes have some from after a later reset */
 };
 
 /* Adds a warning to the result. */

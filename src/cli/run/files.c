@@ -19,17 +19,18 @@ static void name_file(struct kpi_file_name *name, struct kpi_text pattern,
         return;
     if (process->has_fellow_ranks && !kpi_has_field(pattern, "rp"))
         kpi_file_name_tag(name, "rank", run->rank, 1);
+    if (run->job.count > 0 && run->job.ranges->first > 0)
+        kpi_file_name_tag(name, "group", run->job.ranges->first, 1);
     if (copy > 0)
         kpi_file_name_tag(name, "", run->pid, copy);
 }
 
-/* With %p, only a program that shares its pid needs a tag. */
 static int copy_for(struct cli_names *names, struct kpi_text item,
                     const struct cli_process *process, int copy) {
     bool has_pid = kpi_has_field(item, "p");
     if (kpi_has_field(item, "n") && process->profile->run.job.count == 0)
         return cli_series_copy(names, process, has_pid);
-    return !has_pid ? copy : process->entry->is_last_with_pid ? 0 : copy + 1;
+    return has_pid ? cli_pid_copy(names, process) : copy;
 }
 
 static bool save(struct cli_output output, struct kpi_text pattern, struct kpi_file_name *name) {

@@ -125,10 +125,6 @@ static void warn_of_tally(struct cli_draft *draft, const struct kpi_tally *tally
                        "%lld allocations are not counted, since there was no memory to list their "
                        "blocks: raise `ulimit -v`",
                        (long long)tally->unlisted_blocks);
-    if (draft->is_outdated && draft->has_allocations)
-        cli_draft_warn(draft, "not_recorded",
-                       "the live and peak bytes of these allocations were read after a later "
-                       "kp_reset: to have them exact, make the phase a run of its own");
     cli_warn_of_samples(draft, tally);
     if (tally->overflow[KPI_SAMPLER].count || tally->overflow[KPI_ANY_ALLOCATOR].count)
         cli_draft_warn(draft, "site_limit",
@@ -163,9 +159,14 @@ static bool add_forebears(struct cli_draft *draft, const char *folder) {
 static kp_profile *complete(struct cli_draft *draft, const struct kpi_tally *tally, size_t size,
                             bool is_earlier) {
     const struct kpi_run *run = &draft->written->run;
+    draft->has_later_figures = false; /* A forebear's do not count. */
     if (tally)
         cli_add_tally(draft, &(struct cli_tally_copy){tally, size, run->pid, wall_ns_of(tally),
                                                       run->epoch, is_earlier});
+    if (is_earlier && draft->has_later_figures && draft->has_allocations)
+        cli_draft_warn(draft, "not_recorded",
+                       "the live and peak bytes of these allocations were read after a later "
+                       "kp_reset: to have them exact, make the phase a run of its own");
     draft->tallied = kpi_profile_finish(draft->tallied);
     if (draft->tallied) {
         cli_name_functions(draft);
@@ -202,6 +203,11 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
     char path[PATH_MAX];
     size_t size = 0;
     const struct kpi_tally *tally = read_tally(&scratch, folder, entry->stem, &size);
+    /* The program has called exec since its entry was read, and the files are now the next one's.
+     */
+    if (tally && !entry->queued_file && entry->started_ns != INT64_MAX &&
+        entry->started_ns != tally->started_ns)
+        return (struct cli_process){.entry = entry};
     if (entry->queued_file)
         snprintf(path, sizeof path, "%s", entry->queued_file);
     else
@@ -233,7 +239,7 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
             written->run.occasion == KPI_ON_REQUEST || written->run.occasion == KPI_ON_SIGNAL;
         process.profile =
             complete(&draft, tally, size, entry->queued_file || process.was_asked_for);
-        process.is_outdated = draft.is_outdated;
+        process.has_later_figures = draft.has_later_figures;
     } else {
         kp_profile_free(draft.tallied);
         kp_profile_free(draft.profile);

@@ -18,11 +18,11 @@ struct cli_process {
     bool has_tally, has_scopes, has_exited, has_fellow_ranks;
     bool has_lost_calls; /* it had functions or ranges, and has not written them */
     bool was_asked_for;  /* the program has asked for this profile, so it goes through the queue */
-    bool is_outdated;    /* it lacks the modes' figures, which are from after a later reset */
-    bool is_forked;      /* it is a copy of another, and has neither called exec nor inherited */
-    bool is_system;      /* all its figures are of the system's code, as a shell's are */
-    bool is_bare_python; /* an interpreter without scopes, whose stacks have only its C code */
-    bool yields;         /* it looks like a wrapper, so another may have the output's name */
+    bool has_later_figures; /* the modes have some from after a later reset */
+    bool is_forked;         /* it is a copy of another, and has neither called exec nor inherited */
+    bool is_system;         /* all its figures are of the system's code, as a shell's are */
+    bool is_bare_python;    /* an interpreter without scopes, whose stacks have only its C code */
+    bool yields;            /* it looks like a wrapper, so another may have the output's name */
 };
 
 /* Reads the entry's files. The caller frees the profile. */

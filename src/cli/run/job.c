@@ -8,13 +8,15 @@
 #include "base/options.h"
 #include "cli/messages.h"
 #include "mpi/handover.h"
+#include "profile/amounts.h"
 #include "profile/sum/wire.h"
 #include "system/clock.h"
 
 struct rank {
     struct cli_entry entry;
-    kp_profile *sent; /* as it was at MPI_Finalize; kept until the command ends */
-    bool is_merged;
+    struct cli_process sent;  /* Its profile at MPI_Finalize is kept until the command ends. */
+    int64_t requested_number; /* of its profile in the latest kp_mpi_write(), or 0 */
+    bool is_merged;           /* at MPI_Finalize */
 };
 
 static struct rank *find_rank(const struct cli_reports *reports, int pid) {
@@ -26,39 +28,72 @@ static struct rank *find_rank(const struct cli_reports *reports, int pid) {
     return NULL;
 }
 
-static void send_own(int fd, struct cli_reports *reports, int pid) {
-    struct kpi_arena *arena = &reports->names.arena;
+static struct rank *rank_of(const struct cli_reports *reports, const struct cli_entry *entry) {
+    struct rank *rank = find_rank(reports, entry->pid);
+    return rank && rank->entry.started_ns == entry->started_ns ? rank : NULL;
+}
+
+static struct rank *enter_rank(struct cli_reports *reports, int pid) {
+    KPI_SCRATCH(scratch);
     char name[CLI_STEM_SIZE];
     snprintf(name, sizeof name, "%d.json", pid);
-    const struct cli_entry *entry = cli_read_entry(arena, reports->folder, name);
-    struct rank *rank = entry ? kpi_new(arena, struct rank) : NULL;
-    if (!rank || !(rank->sent = cli_gather(reports->folder, entry).profile))
+    const struct cli_entry *entry = cli_read_entry(&scratch, reports->folder, name);
+    struct rank *rank = entry ? rank_of(reports, entry) : NULL;
+    if (entry && !rank && (rank = kpi_new(&reports->names.arena, struct rank)))
+        cli_append(&reports->names.arena, &reports->ranks, rank);
+    if (rank) {
+        kp_profile_free(rank->sent.profile);
+        *rank = (struct rank){.entry = *entry};
+    }
+    return rank;
+}
+
+static void send_own(int fd, struct cli_reports *reports, int pid) {
+    struct rank *rank = enter_rank(reports, pid);
+    if (!rank)
         return;
-    rank->entry = *entry;
-    cli_append(arena, &reports->ranks, rank);
-    char *bytes = malloc(kpi_wire_pack(rank->sent, NULL));
+    rank->sent = cli_gather(reports->folder, &rank->entry);
+    for (int mode = 0; mode < CLI_MODES; mode++)
+        reports->has_found[mode] |= rank->sent.has_found[mode];
+    const kp_profile *own = rank->sent.profile;
+    char *bytes = own ? malloc(kpi_wire_pack(own, NULL)) : NULL;
     if (bytes)
-        kpi_send_all(fd, bytes, kpi_wire_pack(rank->sent, bytes));
+        kpi_send_all(fd, bytes, kpi_wire_pack(own, bytes));
     free(bytes);
 }
 
+static void deliver_requested(struct cli_reports *reports, struct rank *rank) {
+    struct cli_process own = rank->sent;
+    own.items = CLI_RANKS_FILES;
+    own.profile->run.occasion = KPI_ON_REQUEST;
+    cli_deliver(reports, &own, false);
+    rank->requested_number = own.profile->run.number;
+}
+
 /* It is written at once, since a launcher kills all ranks when one of them ends badly. */
-static void take_merged(struct cli_reports *reports, int pid, const char *bytes, size_t length) {
-    struct rank *rank = find_rank(reports, pid);
-    if (!rank)
+static void take_merged(struct cli_reports *reports, struct kpi_job_request request,
+                        const char *bytes, size_t length) {
+    struct rank *rank = find_rank(reports, request.pid);
+    if (!rank || !rank->sent.profile)
         return;
     kp_profile *merged = length ? kpi_wire_unpack(bytes, length) : NULL;
-    rank->is_merged = merged || length == 0;
-    if (merged) {
-        merged->run.occasion = KPI_AT_EXIT;
-        merged->run.number = 1;
-        cli_deliver(reports,
-                    &(struct cli_process){
-                        .entry = &rank->entry, .profile = merged, .items = CLI_JOBS_ITEMS},
-                    true);
-    } else if (length) {
+    if (length && !merged) {
         cli_fail("the job's profile is lost: out of memory");
+        return;
     }
+    rank->is_merged = request.step == KPI_TELL_LAST;
+    if (!rank->is_merged)
+        deliver_requested(reports, rank);
+    if (!merged)
+        return;
+    merged->run.occasion = rank->is_merged ? KPI_AT_EXIT : KPI_ON_REQUEST;
+    merged->run.number = rank->sent.profile->run.number;
+    cli_deliver(reports,
+                &(struct cli_process){.entry = &rank->entry,
+                                      .profile = merged,
+                                      .items = CLI_JOBS_ITEMS,
+                                      .was_asked_for = !rank->is_merged},
+                rank->is_merged);
     kp_profile_free(merged);
 }
 
@@ -74,7 +109,7 @@ void cli_serve_rank(int listener, struct cli_reports *reports) {
         if (request.step == KPI_FETCH_OWN)
             send_own(fd, reports, request.pid);
         else
-            take_merged(reports, request.pid, bytes + sizeof request, length - sizeof request);
+            take_merged(reports, request, bytes + sizeof request, length - sizeof request);
     }
     free(bytes);
     close(fd);
@@ -94,30 +129,43 @@ static double all_recorded(const kp_profile *profile) {
     return sum;
 }
 
-/* The way out of any program leaves a few samples, which are not worth a file. */
+static double sampled_ns(const kp_profile *profile) {
+    return kpi_add_known(0, kpi_held_amount(KPI_METRIC(SAMPLED), &profile->root).total);
+}
+
+/* The way out of any program leaves a few samples, which are not worth a file. Only --mpi can tell
+ * those of MPI_Finalize itself apart. */
 static bool has_gone_on(const struct cli_process *process, const kp_profile *sent) {
-    const int64_t least_ns = 250 * KPI_MILLISECOND;
+    const double least_ns = 250 * KPI_MILLISECOND;
+    double cpu_ns = process->cpu_after_mpi_ns ? (double)process->cpu_after_mpi_ns
+                                              : sampled_ns(process->profile) - sampled_ns(sent);
     return process->profile->run.epoch != sent->run.epoch ||
            all_recorded(process->profile) != all_recorded(sent) ||
-           (process->has_found[CLI_LINES] && process->cpu_after_mpi_ns > least_ns);
+           (process->has_found[CLI_LINES] && cpu_ns > least_ns);
+}
+
+bool cli_is_in_requested_merge(const struct cli_reports *reports,
+                               const struct cli_process *process) {
+    const struct rank *rank = rank_of(reports, process->entry);
+    return rank && rank->requested_number == process->profile->run.number;
 }
 
 /* As in the library, a rank reports only the calls after MPI_Finalize where the job's profile goes,
  * so that the files add up. A file of checkpoints stays whole. */
 bool cli_deliver_beside_job(struct cli_reports *reports, const struct cli_process *process) {
-    const struct rank *rank = find_rank(reports, process->entry->pid);
-    if (!rank || !rank->is_merged || process->entry->started_ns != rank->entry.started_ns)
+    const struct rank *rank = rank_of(reports, process->entry);
+    if (!rank || !rank->is_merged)
         return false;
-    const kp_profile *whole = process->profile;
+    const kp_profile *whole = process->profile, *sent = rank->sent.profile;
     struct cli_process part = *process;
     part.items = kpi_option(KPI_OPTION_CHECKPOINT) ? CLI_ALL_FILES : CLI_RANKS_FILES;
     cli_deliver(reports, &part, true);
     if (part.items == CLI_ALL_FILES)
         return true;
-    cli_note_merged(&reports->names, process->entry, rank->sent->run.epoch);
-    if (!has_gone_on(process, rank->sent))
+    cli_note_merged(&reports->names, process->entry, sent->run.epoch);
+    if (!has_gone_on(process, sent))
         return true;
-    kp_profile *rest = kp_profile_subtract(whole, rank->sent);
+    kp_profile *rest = kp_profile_subtract(whole, sent);
     part.items = CLI_JOBS_ITEMS;
     part.profile = rest ? rest : process->profile;
     cli_deliver(reports, &part, true);

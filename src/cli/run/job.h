@@ -7,6 +7,10 @@
 /* Accepts one connection from a rank, and serves it. */
 void cli_serve_rank(int listener, struct cli_reports *reports);
 
+/* Whether this very profile has been written as part of a kp_mpi_write(). */
+bool cli_is_in_requested_merge(const struct cli_reports *reports,
+                               const struct cli_process *process);
+
 /* Writes the last profile of a process that is part of a merged one, to wherever that does not
  * stand for it. Returns false, with nothing done, for any other process. */
 bool cli_deliver_beside_job(struct cli_reports *reports, const struct cli_process *process);

@@ -13,7 +13,8 @@ struct owner {
     struct cli_entry entry;
     int rank; /* -1 unless the names have it in them */
     int copy;
-    int series; /* its place among those with its pid that have numbered files, or 0 */
+    int namesakes; /* how many earlier owners have its pid */
+    int series;    /* its place among those with its pid that have numbered files, or 0 */
     bool has_name, has_series_name, has_saved, yields;
     struct cli_list tagged_files;
 };
@@ -44,6 +45,7 @@ static struct owner *owner_for(struct cli_names *names, const struct cli_process
                             .copy = 1};
     for (size_t i = 0; i < names->owners.count; i++) {
         const struct owner *other = names->owners.items[i];
+        owner->namesakes += other->entry.pid == owner->entry.pid;
         owner->copy += other->entry.pid == owner->entry.pid && (!other->has_name || other->yields);
     }
     cli_append(&names->arena, &names->owners, owner);
@@ -78,6 +80,11 @@ int cli_choose_copy(struct cli_names *names, const struct cli_process *process) 
         }
     }
     return owner->has_name ? 0 : owner->copy;
+}
+
+int cli_pid_copy(struct cli_names *names, const struct cli_process *process) {
+    const struct owner *owner = owner_for(names, process);
+    return owner ? owner->namesakes : 1;
 }
 
 static void start_series(const struct cli_names *names, struct owner *owner) {

@@ -13,6 +13,8 @@ struct cli_names {
 /* 0 for the name as it was given, or else the `copy` of its tag, as in kpi_file_name_tag(). The
  * first program to ask gets the name, unless it yields to a later one. */
 int cli_choose_copy(struct cli_names *names, const struct cli_process *process);
+/* The same for a name with %p, which only a program that shares its pid has to tag. */
+int cli_pid_copy(struct cli_names *names, const struct cli_process *process);
 /* The same for a name with %n. It never changes, or one program's series would replace another's.
  */
 int cli_series_copy(struct cli_names *names, const struct cli_process *process, bool has_pid);

@@ -1,6 +1,7 @@
 #include "cli/run/queue.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "base/options.h"
 #include "base/relay.h"
 #include "system/clock.h"
+#include "system/file.h"
 
 enum { LINK_SIZE = PATH_MAX + NAME_MAX };
 
@@ -58,8 +60,20 @@ static void report_link(struct cli_reports *reports, const struct dirent *link, 
         unlink(path);
 }
 
+static bool goes_to_a_stream(void) {
+    const char *list = kpi_option_text(KPI_OPTION_OUTPUT);
+    for (struct kpi_text item; kpi_next_item(&list, &item);) {
+        struct kpi_file_name name;
+        kpi_file_name_expand(&name, item, &(struct kpi_fields){0});
+        int stream = kpi_stream_of(item);
+        if (stream == KPI_TO_FILE ? kpi_path_is_stream(name.text) : stream != KPI_NOWHERE)
+            return true;
+    }
+    return false;
+}
+
 /* A program may write faster than the command reports. With many waiting, one is passed over if its
- * process's next holds all its calls. */
+ * process's next holds all its calls, or would replace it wherever it goes. */
 static bool can_pass_over(const char *queue, struct dirent **links, int count, const char *path) {
     enum { MANY = 32 };
     if (count < MANY || has_field("n"))
@@ -68,25 +82,35 @@ static bool can_pass_over(const char *queue, struct dirent **links, int count, c
         if (pid_of(links[i]) == pid_of(links[0])) {
             char next[LINK_SIZE];
             snprintf(next, sizeof next, "%s%s", queue, links[i]->d_name);
-            return cli_is_continued_in(path, next);
+            return cli_is_same_writer(path, next) &&
+                   (cli_has_same_resets(path, next) || !goes_to_a_stream());
         }
     }
     return false;
 }
 
-void cli_report_queue(struct cli_reports *reports, int64_t most_ns) {
+static bool is_interrupted(void) {
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+}
+
+int cli_report_queue(struct cli_reports *reports, int64_t most_ns) {
     char queue[PATH_MAX], path[LINK_SIZE];
     name_queue(queue, reports->folder, "/");
     struct dirent **links = NULL;
-    int count = scandir(queue, &links, is_link, versionsort);
+    int count = scandir(queue, &links, is_link, versionsort), left = 0;
     int64_t since_ns = kpi_monotonic_ns();
     for (int i = 0; i < count; i++) {
         snprintf(path, sizeof path, "%s%s", queue, links[i]->d_name);
         if (can_pass_over(queue, links + i, count - i, path))
             unlink(path);
-        else if (kpi_monotonic_ns() - since_ns < most_ns)
+        else if (kpi_monotonic_ns() - since_ns < most_ns && !left && !is_interrupted())
             report_link(reports, links[i], path);
+        else
+            left++;
         free(links[i]);
     }
     free(links);
+    return left;
 }

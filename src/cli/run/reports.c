@@ -185,10 +185,13 @@ static void deliver_so_far(struct cli_reports *reports, const struct cli_process
 }
 
 static void deliver_last(struct cli_reports *reports, const struct cli_process *process) {
-    if (process->is_outdated && (process->has_exited || !reports->has_stragglers))
-        report_remainder(reports, process);
-    else if (!process->is_outdated && !cli_deliver_beside_job(reports, process))
+    bool is_written = (process->was_asked_for && process->has_later_figures) ||
+                      cli_is_in_requested_merge(reports, process);
+    if (!is_written && !cli_deliver_beside_job(reports, process))
         cli_deliver(reports, process, true);
+    if (is_written && process->has_later_figures &&
+        (process->has_exited || !reports->has_stragglers))
+        report_remainder(reports, process);
 }
 
 enum round { SO_FAR, LAST_OF_OWN, LAST_OF_ANY };

@@ -18,7 +18,7 @@ struct cli_reports {
     bool has_tally, has_exited, has_lost_calls; /* these three are of the program itself */
     struct cli_names names;
     struct cli_list printed; /* the stems of those that were shown before the streams were lost */
-    struct cli_list ranks;   /* those that have come to MPI_Finalize; see job.c */
+    struct cli_list ranks;   /* those that have come to a merge; see job.c */
     int tagged;              /* how many profiles went to files with a pid in their name */
     int left_out;            /* how many of the system's programs went nowhere */
 };

@@ -42,10 +42,13 @@ static int64_t start_unix_us_in(const char *path) {
     return head_number(path, "\"start_unix_us\": ");
 }
 
-bool cli_is_continued_in(const char *path, const char *later_path) {
+bool cli_is_same_writer(const char *path, const char *other_path) {
+    return start_unix_us_in(path) == start_unix_us_in(other_path);
+}
+
+bool cli_has_same_resets(const char *path, const char *other_path) {
     static const char resets[] = "\"resets\": ";
-    return start_unix_us_in(path) == start_unix_us_in(later_path) &&
-           head_number(path, resets) == head_number(later_path, resets);
+    return head_number(path, resets) == head_number(other_path, resets);
 }
 
 static void read_forebears(struct cli_entry *entry, const char *folder) {

@@ -25,8 +25,9 @@ struct cli_list cli_read_roster(struct kpi_arena *arena, const char *folder);
 /* The entry for one file in the folder, from `arena`; NULL unless it is a profile or a tally. */
 struct cli_entry *cli_read_entry(struct kpi_arena *arena, const char *folder, const char *name);
 
-/* Whether the second of two profiles in the folder holds all the calls of the first. */
-bool cli_is_continued_in(const char *path, const char *later_path);
+/* These compare two profiles in the folder that have one pid. */
+bool cli_is_same_writer(const char *path, const char *other_path);
+bool cli_has_same_resets(const char *path, const char *other_path);
 
 /* The entry of the program with this pid that has written the profile at `path`. It may have called
  * exec since. */

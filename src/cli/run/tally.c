@@ -189,9 +189,8 @@ static void add_heap_history(const struct reading *reading, const struct cli_tal
 
 uint32_t cli_epoch_to_read(struct cli_draft *draft, const struct cli_tally_copy *copy,
                            uint32_t latest) {
-    bool has_later_figures = latest > copy->epoch;
-    draft->is_outdated |= has_later_figures && copy->is_earlier;
-    return has_later_figures && !copy->is_earlier ? latest : copy->epoch;
+    draft->has_later_figures |= latest > copy->epoch;
+    return latest > copy->epoch && !copy->is_earlier ? latest : copy->epoch;
 }
 
 void cli_add_tally(struct cli_draft *draft, const struct cli_tally_copy *copy) {

@@ -21,6 +21,7 @@
 #include "cli/messages.h"
 #include "cli/run/filter.h"
 #include "cli/run/folder.h"
+#include "cli/run/inherited.h"
 #include "cli/run/job.h"
 #include "cli/run/outputs.h"
 #include "cli/run/program.h"
@@ -73,8 +74,7 @@ static bool open_inputs(struct watch *watch) {
         (watch->inputs[QUESTIONS].fd =
              cli_listen_in_folder(folder, KPI_FILTER_SOCKET, SOCK_SEQPACKET)) < 0)
         return false;
-    if (watch->reports.modes->is_on[CLI_MPI] &&
-        (watch->inputs[RANKS].fd = cli_listen_in_folder(folder, KPI_JOB_SOCKET, SOCK_STREAM)) < 0)
+    if ((watch->inputs[RANKS].fd = cli_listen_in_folder(folder, KPI_JOB_SOCKET, SOCK_STREAM)) < 0)
         return false;
     if (watch->reports.modes->is_on[CLI_WAITS] &&
         (watch->inputs[LOOKS].fd = cli_open_watcher(folder)) < 0)
@@ -168,6 +168,15 @@ static _Noreturn void stay_behind(struct watch *watch) {
     _exit(0);
 }
 
+/* Only a signal that comes after the program's end is meant for the command. */
+static void finish_queue(struct cli_reports *reports) {
+    discard_pending(SIGINT);
+    discard_pending(SIGTERM);
+    int left = cli_report_queue(reports, INT64_MAX);
+    if (left > 0 && !reports->has_stragglers)
+        cli_note("interrupted: %d of the reports that the program asked for are left out", left);
+}
+
 static void tell_of_stragglers(const struct cli_reports *reports) {
     const char *list = kpi_option_text(KPI_OPTION_OUTPUT);
     cli_note("%s has left processes running; output files are written when they have ended",
@@ -197,6 +206,7 @@ int cli_watch(const struct cli_modes *modes, const char *folder, char **program)
         cli_remove_folder(folder);
         return refusal;
     }
+    cli_close_inherited();
     if (modes->is_on[CLI_WAITS])
         cli_prepare_to_look();
     int status = 0;
@@ -207,7 +217,7 @@ int cli_watch(const struct cli_modes *modes, const char *folder, char **program)
     cli_stop_witness(&watch.witness);
     bool has_stragglers = watch.reports.has_stragglers = is_anyone_left(&watch);
     watch.reports.status = status;
-    cli_report_queue(&watch.reports, INT64_MAX);
+    finish_queue(&watch.reports);
     cli_report_all(&watch.reports);
     if (has_stragglers)
         tell_of_stragglers(&watch.reports);

@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/run/inherited.h"
+
 /* The witness waits a moment, since its signal may come a little later: `timeout` signals its child
  * and then the group, and systemd one process after another. */
 enum { MOMENT_NS = 20000000, LONGEST_ANSWER_MS = 2000 };
@@ -17,6 +19,7 @@ static _Noreturn void answer_questions(int socket) {
     sigprocmask(SIG_SETMASK, &all, NULL);
     /* `pkill kprof` would otherwise pass for a signal to the group. */
     prctl(PR_SET_NAME, "signal witness");
+    cli_close_inherited();
     for (int number; recv(socket, &number, sizeof number, 0) > 0;) {
         sigemptyset(&only);
         sigaddset(&only, number);

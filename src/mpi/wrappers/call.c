@@ -11,7 +11,7 @@ typedef int (*words_fn)(kpi_word, kpi_word, kpi_word, kpi_word, kpi_word, kpi_wo
 
 static const kp_site_ bytes_counter = {"bytes", NULL, &kp_object_id_, 0, 0};
 
-static struct kpi_mpi_host host;
+static const struct kpi_core *core;
 static const struct kpi_mpi_services *services; /* NULL with another MPI */
 
 /* The frame of the call that this thread is in, or 0. What MPI calls meanwhile is not the
@@ -21,8 +21,8 @@ __attribute__((visibility("default"),
                tls_model("initial-exec"))) _Thread_local uintptr_t kpx_mpi_frame;
 
 static void start(void) {
-    host = kpi_mpi_host();
-    services = host.core ? kpi_load_services(host.core) : NULL;
+    core = kpi_wrappers_core();
+    services = core ? kpi_load_services(core) : NULL;
 }
 
 static __attribute__((noinline, cold)) words_fn
@@ -50,7 +50,7 @@ static inline int pass_on(const struct kpi_mpi_function *function, words_fn next
 
 static inline void end_call(void **guard) {
     if (*guard)
-        host.core->leave(guard);
+        core->leave(guard);
     kpx_mpi_frame = 0;
 }
 
@@ -58,7 +58,6 @@ static inline void end_call(void **guard) {
  * its way. */
 static inline int record(const struct kpi_mpi_function *function, words_fn next,
                          const kpi_word *arguments) {
-    const struct kpi_core *core = host.core;
     void *guard __attribute__((cleanup(end_call))) = NULL;
     if (kpi_likely(kpi_load_relaxed(core->recording)))
         guard = core->enter_from(&guard, &function->site, KP_RETURN_SLOT_(&guard),
@@ -79,13 +78,13 @@ int kpi_mpi_call(struct kpi_mpi_function *function, enum kpi_mpi_entry entry,
     if (kpi_unlikely(!next) && !(next = find_next(function, entry, caller)))
         return MPI_ERR_OTHER;
     uintptr_t frame = (uintptr_t)arguments;
-    if (kpx_mpi_frame > frame || !host.core ||
+    if (kpx_mpi_frame > frame || !core ||
         (entry == KPI_BY_PMPI_NAME && !kpi_is_in_fortran_binding(caller)))
         return pass_on(function, next, arguments);
     kpx_mpi_frame = frame;
     int result = record(function, next, arguments);
     if (kpi_unlikely(function->signature.traits & KPI_STARTS_MPI) && result == MPI_SUCCESS &&
         services)
-        services->watch_world(host);
+        services->watch_world(core);
     return result;
 }

@@ -21,6 +21,6 @@ int kpi_mpi_call(struct kpi_mpi_function *function, enum kpi_mpi_entry entry,
                  const kpi_word arguments[KPI_MOST_ARGUMENTS], const void *caller);
 
 /* Each library that the wrappers are built into defines this. It is called once. */
-struct kpi_mpi_host kpi_mpi_host(void);
+const struct kpi_core *kpi_wrappers_core(void);
 
 #endif

@@ -1,11 +1,11 @@
-/* As libkprof_pmpi, the wrappers record for the shared core, which writes the report too. */
+/* As libkprof_pmpi, the wrappers record for the shared core. */
 #include <kprof/backend.h>
 
 #include "mpi/wrappers/call.h"
 
-struct kpi_mpi_host kpi_mpi_host(void) {
+const struct kpi_core *kpi_wrappers_core(void) {
     if (kpx_core()->build == KPI_CORE_BUILD)
-        return (struct kpi_mpi_host){.core = kpx_core()};
+        return kpx_core();
     kp_backend_warn("libkprof_pmpi and libkprof are of different builds");
-    return (struct kpi_mpi_host){0};
+    return NULL;
 }

@@ -1,0 +1,9 @@
+/* The descriptors that the command's caller has passed on for the program. */
+#ifndef CLI_RUN_INHERITED_H
+#define CLI_RUN_INHERITED_H
+
+/* Closes those from 3 up, so that a caller who waits for the end of a pipe waits for the program
+ * alone. One that an output names stays open. */
+void cli_close_inherited(void);
+
+#endif

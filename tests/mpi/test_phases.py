@@ -1,0 +1,55 @@
+"""A job's reports in mid-run and at its end, from the library and from `kprof run` alike."""
+
+import os
+
+from harness import COMMAND, main
+from jobs import JobTest
+
+HAS_MODES = os.environ["KPROF"] and not os.environ["SANITIZER"]
+
+
+class Phases(JobTest):
+    def files_of(self, mode, output, *arguments, ranks=2):
+        """The calls in each file that has any."""
+        if mode and not HAS_MODES:
+            self.skipTest("the modes need the command, and a program that is not sanitized")
+        for name in self.files():
+            (self.folder / name).unlink()
+        run = [os.environ["KPROF"], "run", mode] if mode else []
+        result = self.run_scenario("-n", str(ranks), *run, *COMMAND, *arguments,
+                                   KPROF_OUTPUT=output)
+        self.assertNotIn("called no MPI", result.stderr)
+        calls = {name: {path: node["count"] for path, node in self.load(name).nodes.items()
+                        if node["count"] and not path.startswith("MPI_")} for name in self.files()}
+        return {name: each for name, each in calls.items() if each}
+
+    def assert_files(self, output, script, expected, modes=(None, "--heap")):
+        for mode in modes:
+            with self.subTest(mode):
+                self.assertEqual(self.files_of(mode, output, "phases", *script.split()), expected)
+
+    def test_a_last_reset_leaves_the_merged_report(self):
+        self.assert_files("p.json,p.%r.json", "a merge reset",
+                          {"p.json": {"a": 2}, "p.0.json": {"a": 1}, "p.1.json": {"a": 1}})
+
+    def test_a_last_reset_leaves_the_ranks_own_reports(self):
+        self.assert_files("p.%r.json", "a write reset",
+                          {"p.0.json": {"a": 1}, "p.1.json": {"a": 1}})
+
+    def test_an_idle_ranks_file_is_of_the_same_phase_as_the_others(self):
+        self.assert_files("p.json,p.%r.json", "a merge reset late",
+                          {"p.json": {"late": 1}, "p.0.json": {"late": 1}})
+
+    def test_each_phase_is_merged_under_its_number(self):
+        self.assert_files("p.%n.json", "a merge reset b merge reset c",
+                          {"p.1.json": {"a": 2}, "p.2.json": {"b": 2}, "p.3.json": {"c": 2}},
+                          modes=(None, "--mpi", "--heap"))
+        if HAS_MODES:
+            self.assertEqual(self.load("p.2.json").nodes["b"]["heap_bytes"], 200)
+
+    def test_each_group_has_its_report_under_a_mode(self):
+        self.assertEqual(list(self.files_of("--lines", "p.json", "two_groups", ranks=4)),
+                         ["p.group1.json", "p.json"])
+
+
+main()
