@@ -74,7 +74,7 @@ void kpi_history_delay(kp_profile *profile, kp_node *node, int64_t ns) {
     node->history = NULL;
     for (int i = 0; history && i < history->length; i++) {
         int64_t at_ns = kpi_add(ns, (history->first + i) * history->slice_ns);
-        int64_t slice_ns = kpi_max(history->slice_ns, kpi_slice_ns_at(at_ns));
+        int64_t slice_ns = kpi_slice_ns_at(at_ns);
         kpi_add_history(profile, node, slice_ns, (size_t)(at_ns / slice_ns), &history->slices[i],
                         1);
     }

@@ -198,15 +198,18 @@ static bool is_python(const struct kpi_tally *tally) {
     return fnmatch("python[0-9]*", basename(path), 0) == 0;
 }
 
+/* The program may have called exec since its entry was read. The files are then the next one's. */
+static bool has_changed_hands(const struct cli_entry *entry, const struct kpi_tally *tally) {
+    return tally && !entry->queued_file && entry->started_ns != INT64_MAX &&
+           entry->started_ns != tally->started_ns;
+}
+
 struct cli_process cli_gather(const char *folder, const struct cli_entry *entry) {
     KPI_SCRATCH(scratch);
     char path[PATH_MAX];
     size_t size = 0;
     const struct kpi_tally *tally = read_tally(&scratch, folder, entry->stem, &size);
-    /* The program has called exec since its entry was read, and the files are now the next one's.
-     */
-    if (tally && !entry->queued_file && entry->started_ns != INT64_MAX &&
-        entry->started_ns != tally->started_ns)
+    if (has_changed_hands(entry, tally))
         return (struct cli_process){.entry = entry};
     if (entry->queued_file)
         snprintf(path, sizeof path, "%s", entry->queued_file);
