@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { drawn } from "./browser.mjs";
 import { findFaintTexts } from "./contrast.mjs";
 import { box, chosen, click, control, expectSoundView, fact, inBothWidths } from "./reader.mjs";
-import { names, page, pageTest, press, row, text, texts } from "./reader.mjs";
+import { names, page, pageTest, press, resize, row, text, texts } from "./reader.mjs";
 
 const chosenBox = () => page.locator(".box[aria-selected=true]").getAttribute("aria-label");
 const chosenName = () => text(".rows > [aria-selected=true] .name");
@@ -146,6 +146,33 @@ pageTest("two snapshots go call for call", "window", async () => {
 
 for (const name of ["items", "runs", "device", "flat", "nothing"])
   pageTest(`the page equals the text: ${name}`, name, () => equalsText(name));
+
+for (const name of ["long", "long-heap"])
+  pageTest(`long names leave the main figures in sight: ${name}`, name, async () => {
+    const inSight = (headings) =>
+      headings
+        .filter((each) => each.getBoundingClientRect().right <= innerWidth)
+        .map((each) => each.textContent);
+    for (const width of [800, 900, 1060, 1200, 1280, 1440, 1920]) {
+      await resize(width);
+      const shown = await page.locator(".head button").evaluateAll(inSight);
+      ok(shown.includes("change"), `at ${width} px: ${shown}`);
+      if (width === 1920) deepEqual(shown, await texts(".head button"));
+    }
+  });
+
+pageTest(
+  "the verdict shortens each name, and keeps the text's in a tooltip",
+  "long-heap",
+  async () => {
+    const outcome = await text("#outcome");
+    match(outcome, /added in \S*insert_or_assign\(…, V\) \S* › \S*insert_or_assign\(…K&\)/);
+    match(outcome, / > .*::allocate\(…\), and about as much under .*::construct\(…\)$/);
+    ok(outcome.length < 280, outcome);
+    const whole = readFileSync("long-heap.txt", "utf8").trim().split("\n").at(-1);
+    equal(await page.locator("#outcome").getAttribute("title"), whole);
+  },
+);
 
 pageTest("a finding of one side is under the verdict", "findings", async () => {
   const [heading, finding] = readFileSync("findings.txt", "utf8")

@@ -1,5 +1,5 @@
 // Long names and namesakes are told apart.
-import { deepEqual, equal, match, ok } from "node:assert/strict";
+import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
 import { VIEWPORT } from "./browser.mjs";
 import { chosen, chosenRow, click, control, fact, follow, names, page } from "./reader.mjs";
 import { pageTest, resize, row, table, text, texts } from "./reader.mjs";
@@ -20,6 +20,33 @@ pageTest("a long name keeps its method and what differs", "names", async () => {
   await click(page.locator(".rows .name").nth(1));
   match(await chosen(), /FiniteElementSolver<.*float.*>::assemble\(…\)$/);
   match(await text(".full-name"), /^physics::.*unsigned long\)$/);
+});
+
+/** Takes away pairs of brackets from the innermost out, and gives the brackets that are left. */
+function unpaired(name) {
+  const brackets = name.replace(/[^()<>[\]]/g, "");
+  const rest = brackets.replace(/\(\)|<>|\[\]/g, "");
+  return rest === brackets ? rest : unpaired(rest);
+}
+
+pageTest("overloads and cut names stay readable and apart", "overloads", async () => {
+  const headings = [];
+  for (const label of (await page.locator(".rows .name").all()).slice(-6)) {
+    await click(label);
+    headings.push(await chosen());
+  }
+  match(headings[0], /insert_or_assign\(…, V\) \[…basic_string…\]$/);
+  match(headings[1], /insert_or_assign\(…K&\)/);
+  match(headings[4], /lookup\(…\) \[…long…\] #766568be$/);
+  for (const width of [820, 1010, 1280, 1600]) {
+    await resize(width);
+    const rows = (await texts(".rows .name")).slice(-6);
+    equal(new Set(rows).size, 6, `at ${width} px: ${rows}`);
+    for (const name of [...headings, ...rows, ...(await texts(".box span"))]) {
+      equal(unpaired(name), "", name);
+      doesNotMatch(name, /(…|\.{3})[,; ]*(…|\.{3})/);
+    }
+  }
 });
 
 pageTest("scopes of one name show their own files", "names", async () => {

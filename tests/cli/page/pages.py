@@ -14,6 +14,16 @@ HERE = pathlib.Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "fixtures"
 LARGEST, MIB = 2**63 - 1, 2**20
 MARKUP = "</script><img src=x>"
+STRING = "std::__cxx11::basic_string<char>"
+# As GCC spells them. The last three were too long to record, and two differ only in the lost end.
+OVERLOADS = [
+    f"company::product::storage::detail::VeryLongConcurrentHashTableImplementation<K, V>::{end}"
+    for end in [f"insert_or_assign(const K&, V) [K = {STRING}; V = std::vector<int>]",
+                f"insert_or_assign(const K&) [K = {STRING}; V = std::vector<int>]",
+                f"insert_or_assign(const K&, V) [K = long int; V = {STRING}]",
+                f"lookup(const K&) [K = {STRING}; V = std::...#beb56107",
+                "lookup(const K&) [K = long int; V = std::__cxx11::basic_string<ch...#766568be",
+                "lookup(const K&) [K = long int; V = std::__cxx11::basic_string<ch...#0badcafe"]]
 
 
 def by_hand(nodes=(), **members):

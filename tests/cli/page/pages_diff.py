@@ -1,7 +1,7 @@
 """The comparisons for diff.test.mjs, each as a page and as text."""
 
 from command import MS, ODD_NAMES, US, count, on_device, scope, write
-from pages import FIXTURES, MARKUP, Pages, by_hand
+from pages import FIXTURES, MARKUP, OVERLOADS, STRING, Pages, by_hand
 
 
 def solver(solve_ms, io_calls, only, drift=1.0):
@@ -45,7 +45,22 @@ class Diff(Pages):
         self.compare("heap", "heap-old.json", "heap-new.json", "--fail-above", "5%", status=1)
         self.compare("lines", "lines-old.json", "lines-new.json", "--metric", "sampled")
 
+    def compare_long_names(self):
+        functions = [f"std::{owner}<std::_Rb_tree_node<std::pair<{STRING}, {STRING} > > >::{method}"
+                     for owner, method in [("allocator_traits", "construct(unsigned long)"),
+                                           ("__new_allocator", "allocate(unsigned long)")]]
+        for side, size in ("old", 10**7), ("new", 3 * 10**7):
+            nodes = [{"id": 1 + i, "parent": min(i, 1), "name": name, "count": size,
+                      "total_ns": size * (1 if i else 9) * US} for i, name in enumerate(OVERLOADS)]
+            stacks = [{"scope": 2, "frames": [0, 1], "heap_bytes": size},
+                      {"scope": 2, "frames": [1], "heap_bytes": 10**7}]
+            self.save(f"long-{side}.json", by_hand(
+                nodes, version=2, frames=[{"function": name} for name in functions], stacks=stacks))
+        for name, metric in ("long", "host"), ("long-heap", "heap-bytes"):
+            self.compare(name, "long-old.json", "long-new.json", "--metric", metric)
+
     def make(self):
+        self.compare_long_names()
         self.compare_times()
         self.compare_stacks()
         self.compare("items", "old.json", "new.json", "--metric", "items")

@@ -3,7 +3,7 @@
 import shutil
 
 from command import MS, everything, pool
-from pages import FIXTURES, MARKUP, MIB, Pages, by_hand
+from pages import FIXTURES, MARKUP, MIB, OVERLOADS, Pages, by_hand
 
 SOLVER = "physics::discretisation::FiniteElementSolver<std::vector<{0}, std::allocator<{0}> >, 3>"
 ARGUMENTS = "(std::map<int, std::vector<double, std::allocator<double> > > const&, unsigned long)"
@@ -89,6 +89,8 @@ class Tables(Pages):
             shutil.copy(FIXTURES / f"version-2-{name}.json", self.folder / f"{name}.json")
         shutil.copy(FIXTURES / "version-2.json", self.folder / "full.json")
         self.save("names.json", long_names())
+        self.save("overloads.json", tree_of(*((0, name, MS, {}) for name in OVERLOADS)))
+        self.export("overloads")
         self.save("specks.json", specks())
         self.save("amounts.json", amounts())
         self.export("all pool server wrapped stacks full names instances specks amounts figures")

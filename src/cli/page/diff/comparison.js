@@ -1,5 +1,6 @@
 // A comparison's paths, rows and boxes, from data.c.
 import { withMicro } from "../scripts/format.js";
+import { shortPath } from "../scripts/labels.js";
 import { readColumns, readRows, rowCount } from "../scripts/tables.js";
 
 /** @import { Columns } from "../scripts/tables.js" */
@@ -62,10 +63,20 @@ export const boxFacts = () => readColumns("boxes");
 /** @returns {Columns<{path: number, judgement: string}>} */
 export const rowFacts = () => readColumns("rows");
 
-/** @param {"sides" | "outcome" | "cautions" | "findings"} part Of the text. */
+/** @param {"sides" | "cautions" | "findings"} part Of the text. */
 export function comparedLines(part) {
   return /** @type {{text: string}[]} */ (readRows(part)).map(({ text }) => withMicro(text));
 }
+
+/**
+ * A part of the verdict's sentence.
+ * @typedef {object} OutcomePiece
+ * @property {string} text
+ * @property {number} path What the text names, or -1 for other words.
+ * @property {number} hasScopes The text names the scopes around it too.
+ */
+
+export const readOutcome = () => /** @type {OutcomePiece[]} */ (readRows("outcome"));
 
 /** Those that some row has a cell in. */
 export function comparedColumns() {
@@ -91,13 +102,25 @@ export function comparedCell({ row }, column) {
 export const judgementOf = ({ row }) => rowFacts().judgement?.[row] ?? "";
 
 /**
- * The scopes around it, as the text names them.
+ * The names of the scopes around it, from the outermost.
  * @param {Path} path
  */
-export function scopesAround(path) {
+export function namesAround(path) {
   const names = [];
   for (let scope = path.above; scope?.above; scope = scope.above) names.push(scope.name);
-  return names.reverse().join(".");
+  return names.reverse();
+}
+
+/**
+ * The text's dot between the names of a path would be lost beside a "…".
+ * @param {string[]} names
+ */
+export const jointOf = (names) => (names.some((name) => name.includes("…")) ? " › " : ".");
+
+/** @param {Path} path */
+export function scopesAround(path) {
+  const names = shortPath(namesAround(path));
+  return names.join(jointOf(names));
 }
 
 /** By id. */

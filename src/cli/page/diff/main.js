@@ -2,22 +2,48 @@
 import { QUERY_FIELD, startAddress } from "../scripts/address.js";
 import { button, byId, element, toolbar } from "../scripts/dom.js";
 import { Flame } from "../scripts/flame.js";
-import { counted, formatCount } from "../scripts/format.js";
+import { counted, formatCount, withMicro } from "../scripts/format.js";
 import { startTheme } from "../scripts/header.js";
+import { shortPath } from "../scripts/labels.js";
 import { startSearch } from "../scripts/search.js";
 import { onChange } from "../scripts/state.js";
 import { ComparisonChoice } from "./choice.js";
 import { boxFacts, comparedLines, readBoxes, readComparison, readPaths } from "./comparison.js";
+import { jointOf, namesAround, readOutcome } from "./comparison.js";
 import { comparisonKey, comparisonLook } from "./look.js";
 import { comparisonDetails, comparisonTable } from "./rows.js";
 
 /** @import { Changes } from "../scripts/state.js" */
 
+const LETTERS_IN_OUTCOME = 56;
+
+/**
+ * The sentence with its names shortened. Its tooltip is the text's own.
+ * @param {import("./comparison.js").Path[]} paths
+ */
+function showOutcome(paths) {
+  const pieces = readOutcome();
+  const parts = pieces.flatMap(({ text, path: id, hasScopes }) => {
+    const path = paths[id];
+    if (!path) return [withMicro(text)];
+    const names = shortPath(
+      [...(hasScopes ? namesAround(path) : []), path.name],
+      LETTERS_IN_OUTCOME,
+    );
+    const joint = jointOf(names);
+    return names.flatMap((name, place) => {
+      const lead = path.isFunction && place === names.length - 1 ? " > " : joint;
+      return [place > 0 ? lead : "", element("span", {}, name)];
+    });
+  });
+  byId("outcome").append(...parts);
+  if (pieces.length > 1) byId("outcome").title = pieces.map(({ text }) => text).join("");
+}
+
 function showVerdict() {
   const [sides] = comparedLines("sides");
   document.title = `${sides} – kprof diff`;
   byId("sides").textContent = sides;
-  byId("outcome").textContent = comparedLines("outcome")[0];
   byId("verdict").classList.toggle("fails", Boolean(readComparison().fails));
   byId("cautions").append(...comparedLines("cautions").map((line) => element("li", {}, line)));
   let heading = "";
@@ -49,6 +75,8 @@ function startComparison() {
   const boxes = readComparison().isFlat ? [] : readBoxes(paths);
   const choice = new ComparisonChoice(paths, boxes);
   const table = comparisonTable(paths, (path) => act(() => choice.choosePath(path)));
+  // The table has introduced the names that those in the outcome must differ from.
+  showOutcome(paths);
   /** @param {import("./comparison.js").Box} box */
   const chooseBox = (box) => act(() => choice.chooseBox(box));
   const { old, new: now } = boxFacts();

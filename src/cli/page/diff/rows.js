@@ -1,13 +1,18 @@
 // The table of a comparison, and the details of its chosen row.
 import { element, factList, present, textWidth } from "../scripts/dom.js";
-import { shortName } from "../scripts/format.js";
 import { nameHeading } from "../scripts/labels.js";
 import { marksOf } from "../scripts/marks.js";
+import { TABLE, wantedByName, widthOfColumns } from "../scripts/table-widths.js";
 import { Table } from "../scripts/table.js";
 import { boxFacts, comparedCell, comparedCells, comparedColumns } from "./comparison.js";
 import { judgementOf, readComparison, rowFacts, scopesAround } from "./comparison.js";
 
 /** @import { Box, Path } from "./comparison.js" */
+
+const MAIN_TITLES = ["old", "new", "change"];
+
+/** Long names get more room only once every figure is in sight. */
+const MOST_NAME_ROOM = 340;
 
 /** @param {string} title Of a column. */
 function meaningOfColumn(title) {
@@ -39,7 +44,7 @@ function pathBadges(path) {
     ...notesOn(path).map(({ sign, text }) =>
       element("span", { class: "badge warning", title: text }, sign),
     ),
-    element("span", { class: "context" }, around && `in ${shortName(around, 80)}`),
+    element("span", { class: "context" }, around && `in ${around}`),
   ];
 }
 
@@ -73,6 +78,7 @@ export function comparisonTable(paths, choose) {
     ...comparedColumns().map((column) => ({
       title: column.title,
       meaning: meaningOfColumn(column.title),
+      isMain: MAIN_TITLES.includes(column.title),
       value: (/** @type {Path} */ { row }) => comparedCells(column).key[row],
       text: (/** @type {Path} */ path) => comparedCell(path, column),
       width: widthForTexts(column.title, comparedCells(column).text),
@@ -80,9 +86,17 @@ export function comparisonTable(paths, choose) {
   ];
   const roots = ids.map((id) => paths[id]);
   const heading = roots.some(({ isFunction }) => isFunction) ? "scope or function" : "scope";
-  const figures = columns.reduce((sum, { width = 0 }) => sum + width, 0);
-  document.body.style.setProperty("--all-figures", `${figures}px`);
-  return new Table({ heading, roots, columns: () => columns, badges: pathBadges, choose });
+  const wanted = roots.slice(0, TABLE.sampledNames).map(({ name }) => wantedByName(name, 0));
+  const nameRoom = Math.min(MOST_NAME_ROOM, Math.max(TABLE.leastName, ...wanted));
+  document.body.style.setProperty("--whole-table", `${nameRoom + widthOfColumns(columns)}px`);
+  return new Table({
+    heading,
+    roots,
+    columns: () => columns,
+    nameRoom,
+    badges: pathBadges,
+    choose,
+  });
 }
 
 /**

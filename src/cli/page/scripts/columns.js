@@ -11,6 +11,7 @@ import { TABLE } from "./table-widths.js";
  * @property {(item: Item) => number} value To sort by; NaN if unknown.
  * @property {(item: Item) => string | Node} text
  * @property {number} [width] In pixels.
+ * @property {boolean} [isMain] The names give way until it is in sight.
  * @property {(item: Item) => number} [bar] A fraction to draw behind the figure.
  */
 

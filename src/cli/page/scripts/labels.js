@@ -9,13 +9,19 @@ import { change } from "./state.js";
 const LETTERS = { inHeading: 64, inPath: 40 };
 
 /**
- * The path, without the middle of a very deep one.
- * @param {Scope} scope
+ * The names of a path, each shortened, and without the middle of a very deep one.
+ * @param {string[]} path
+ * @param {number} letters For each name.
  */
-export function pathText(scope) {
-  const names = pathOf(scope).map(({ name }) => shortName(name, LETTERS.inPath));
+export function shortPath(path, letters = LETTERS.inPath) {
+  const names = [...path];
   if (names.length > 8) names.splice(3, names.length - 6, `(${names.length - 6} more)`);
-  return names.join(" › ");
+  return names.map((name) => shortName(name, letters));
+}
+
+/** @param {Scope} scope */
+export function pathText(scope) {
+  return shortPath(pathOf(scope).map(({ name }) => name)).join(" › ");
 }
 
 /**

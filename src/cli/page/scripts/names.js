@@ -7,6 +7,7 @@ const PART = {
   method: 0,
   telling: 1,
   site: 2.5,
+  bracket: 2.75,
   owner: 3,
   outer: 4,
   argument: 5,
@@ -19,7 +20,7 @@ const PART = {
  * stand for the end of a name that was too long to record.
  */
 const NAME_TOKEN =
-  /\(anonymous namespace\)::|\.{3}#[\da-f]{8}|operator ?(?:\(\)|\[\]|[-+*/%^&|~!=<>]+)|[\w./+-]+:\d+ in |[\p{L}\p{N}_~$]+(?:::)?|::|, |./gsu;
+  /\(anonymous namespace\)::|\.{3}(?:#[\da-f]{8})?|operator ?(?:\(\)|\[\]|<=>|->\*?|([-+&|<>])\1=?|[-+*/%^&|~!=<>]=?)|[\w./+-]+:\d+ in |[\p{L}\p{N}_~$]+(?:::)?|::|, |./gsu;
 
 /** What a view puts around a name: the brackets of a scope among functions, or what a row is of. */
 const NAME_IN_FRAME = /^(\[)(.+)(\])$|^()(.+)( \(self\))$/s;
@@ -35,7 +36,7 @@ const LONGEST_UNCOMPARED = 24;
  * @param {string} name
  */
 function hasParts(name) {
-  if (name.length > LONGEST_PARSED || !/::|\w[<(]/.test(name)) return false;
+  if (name.length > LONGEST_PARSED || !/::|\w(?:\[\])?[<(]/.test(name)) return false;
   return name.includes("::") || name.replace(/, /g, ",").split(" ", 7).length < 7;
 }
 
@@ -131,22 +132,103 @@ function differencesOf(name) {
 }
 
 /** @type {(name: string, place: number) => string | undefined} Without its qualifiers. */
-const wordAt = (name, place) => name.slice(place).match(/^(?:\w*::)*(\w*)/)?.[1];
-
-/** @typedef {{text: string, at: number, rank: number, depth: number}} NameToken */
+const wordAt = (name, place) => name.slice(place).match(/^[,; ]*(?:\w*::)*(\w*)/)?.[1];
 
 /**
- * Lowers a token's rank, and that of the outermost brackets around it.
- * @param {NameToken[]} tokens
- * @param {number} place
+ * @typedef {object} NameToken
+ * @property {string} text
+ * @property {number} at
+ * @property {number} rank
+ * @property {NameToken[]} around The opening brackets that it is within, from the outermost.
+ * @property {NameToken} [partner] The other bracket of its pair.
+ */
+
+const [OPENING, CLOSING] = [[..."(<{["], [...")>}]"]];
+
+/** @type {(token: NameToken | undefined) => boolean} */
+const isWord = (token) => /[\p{L}\p{N}]/u.test(token?.text ?? "");
+
+/** @type {(token: NameToken | undefined) => boolean} */
+const isSeparator = (token) => /^[,; ]+$/.test(token?.text ?? "");
+
+/** @type {(token: NameToken | undefined) => boolean} */
+const isQualifier = (token) => /.::$/.test(token?.text ?? "");
+
+/** @type {(token: NameToken) => boolean} */
+const isHash = ({ text }) => text.startsWith(" #");
+
+/**
+ * Pairs the brackets. Those that a name's lost end has left open are closed before its hash.
+ * @param {string} name
+ */
+function readTokens(name) {
+  /** @type {NameToken[]} */
+  const tokens = [];
+  /** @type {NameToken[]} */
+  let open = [];
+  /** @type {(text: string, at: number) => void} */
+  const add = (text, at) => {
+    const kind = OPENING[CLOSING.indexOf(text)];
+    const level = kind ? open.map((each) => each.text).lastIndexOf(kind) : -1;
+    // A ">" that compares, or that ends an arrow, must not close what is around a "(".
+    const partner = text === ">" && level < open.length - 1 ? undefined : open[level];
+    if (partner) open = open.slice(0, level);
+    const token = { text, at, rank: Infinity, around: open, partner };
+    if (partner) partner.partner = token;
+    if (OPENING.includes(text)) open = [...open, token];
+    tokens.push(token);
+  };
+  NAME_TOKEN.lastIndex = 0;
+  for (const { 0: text, index: at } of name.matchAll(NAME_TOKEN)) {
+    if (text.startsWith("...#")) {
+      // The hash spans all of the mark, so that any difference there keeps it.
+      add("…", at - 1);
+      for (const each of [...open].reverse()) add(CLOSING[OPENING.indexOf(each.text)], at - 1);
+      add(` ${text.slice("...".length)}`, at + "..".length);
+    } else add(text, at);
+  }
+  return tokens;
+}
+
+/**
+ * Lowers the ranks of some tokens and of the outermost brackets around them. A bracket never stays
+ * without its partner.
+ * @param {NameToken[]} kept
+ * @param {NameToken[]} tokens All of the name.
  * @param {number} rank
  */
-function keepToken(tokens, place, rank) {
-  let [open, close] = [place, place];
-  while (tokens[open].depth > 0 && tokens[open - 1]?.depth > 0) open--;
-  while (tokens[close].depth > 0 && tokens[close + 1]) close++;
-  const kept = [place, open, close, ...(tokens[close + 1]?.text === "::" ? [close + 1] : [])];
-  for (const each of kept) tokens[each].rank = Math.min(tokens[each].rank, rank);
+function keepTokens(kept, tokens, rank) {
+  for (const token of kept) {
+    const outermost = token.around[0];
+    const next = outermost?.partner && tokens[tokens.indexOf(outermost.partner) + 1];
+    const joint = next?.text === "::" ? next : undefined;
+    for (const each of [token, token.partner, outermost, outermost?.partner, joint])
+      if (each) each.rank = Math.min(each.rank, rank);
+  }
+}
+
+/**
+ * The tokens that show a difference. Punctuation tells nothing alone, so a separator takes in what
+ * follows it, and any other sign the word before it.
+ * @param {NameToken[]} tokens
+ * @param {number} place
+ * @param {boolean} hasOtherWord Then a qualifier, such as "std::", says less than the word after it.
+ */
+function tellingTokens(tokens, place, hasOtherWord) {
+  const found = tokens.findIndex(({ at, text }) => at + text.length > place);
+  if (found < 0) return [];
+  let last = found;
+  while (isSeparator(tokens[last]) && tokens[last + 1]) last++;
+  const separators = tokens.slice(found, last);
+  while (hasOtherWord && tokens[last].around.length > 0 && isQualifier(tokens[last])) {
+    if (!tokens[last + 1]) break;
+    tokens[last].rank = Math.min(tokens[last].rank, PART.owner);
+    last++;
+  }
+  let first = last;
+  while (first > 0 && !isWord(tokens[first]) && !tokens[first].around.includes(tokens[first - 1]))
+    first--;
+  return [...separators, ...tokens.slice(first, last + 1)];
 }
 
 /**
@@ -156,39 +238,29 @@ function keepToken(tokens, place, rank) {
 function rankTokens(name) {
   const [start, end] = findMethod(name);
   const differences = differencesOf(name);
-  /** @type {string[]} */
-  const open = [];
-  NAME_TOKEN.lastIndex = 0;
-  const tokens = [...name.matchAll(NAME_TOKEN)].map(({ 0: text, index: at }) => {
-    if (")>}]".includes(text)) open.pop();
-    const isCut = text.startsWith("...#");
-    if (isCut) open.length = 0;
-    const isQualifier = text.length > 2 && text.endsWith("::");
-    let rank = at < start ? PART.outer : PART.owner;
-    if (open.length > 1 || (open.length > 0 && isQualifier)) rank = PART.inner + open.length;
-    else if (isCut) rank = PART.inner;
-    else if (open.length > 0) rank = open[0] === "(" ? PART.parameter : PART.argument;
-    else if (at >= start && at < end) rank = PART.method;
-    else if (text.endsWith(" in ")) rank = PART.site;
-    if ("(<{[".includes(text)) open.push(text);
-    return { text, at, rank, depth: open.length };
-  });
+  const tokens = readTokens(name);
+  for (const token of tokens) {
+    const { text, at, around, partner } = token;
+    const depth = around.length;
+    if (partner && partner.rank < Infinity) token.rank = partner.rank;
+    else if (depth > 1 || (depth > 0 && isQualifier(token))) token.rank = PART.inner + depth;
+    else if (isHash(token)) token.rank = PART.inner;
+    else if (depth > 0) token.rank = around[0].text === "(" ? PART.parameter : PART.argument;
+    else if (at >= start && at < end) token.rank = PART.method;
+    else if (text.endsWith(" in ")) token.rank = PART.site;
+    else if (at < start) token.rank = PART.outer;
+    else token.rank = partner ? PART.bracket : PART.owner;
+  }
   // The owner is the class, or the function around a lambda: the last outer word before the method.
   const outer = tokens.filter(({ at, rank }) => at < start && rank === PART.outer);
   for (const token of outer.reverse()) {
     if (token.text === " ") break;
-    token.rank = PART.owner;
+    keepTokens([token], tokens, PART.owner);
     if (/^[\p{L}_]/u.test(token.text)) break;
   }
-  // A qualifier that differs, such as "std::", says less than the word after it, if that differs too.
   for (const { place, rival } of differences) {
-    let found = tokens.findIndex(({ at, text }) => at + text.length > place);
-    const hasOtherWord = wordAt(name, place) !== wordAt(rival, place);
-    while (hasOtherWord && tokens[found]?.depth > 0 && /.::$|^, $/.test(tokens[found].text)) {
-      tokens[found].rank = Math.min(tokens[found].rank, PART.owner);
-      found++;
-    }
-    if (tokens[found]) keepToken(tokens, found, PART.telling + 1 - place / name.length);
+    const telling = tellingTokens(tokens, place, wordAt(name, place) !== wordAt(rival, place));
+    keepTokens(telling, tokens, PART.telling + 1 - place / name.length);
   }
   return tokens;
 }
@@ -227,16 +299,29 @@ function withoutMiddle(text, room, widthOf, telling = 0) {
 }
 
 /**
- * One "…" stands for each series of tokens above a rank. Inner qualifiers go without a trace.
- * @param {{text: string, rank: number}[]} tokens
+ * What stands in the place of a token that is given up. "\0" is for a qualifier.
+ * @param {NameToken} token
+ */
+const traceOf = (token) => (isHash(token) ? "" : /\w::$/.test(token.text) ? "\0" : "…");
+
+/**
+ * One "…" stands for each series of tokens above a rank, with the separators among them. Inner
+ * qualifiers go without a trace, and a lone space is no wider than its trace would be.
+ * @param {NameToken[]} tokens
  * @param {number} most
  */
 function textUpTo(tokens, most) {
+  /** @param {number} place */
+  const isLoneSpace = (place) =>
+    tokens[place].text === " " &&
+    tokens[place - 1]?.rank <= most &&
+    tokens[place + 1]?.rank <= most;
   return tokens
-    .map(({ text, rank }) => (rank <= most ? text : /\w::$/.test(text) ? "\0" : "…"))
+    .map((token, place) => (token.rank <= most || isLoneSpace(place) ? token.text : traceOf(token)))
     .join("")
     .replace(/\0+(?=[\p{L}_])/gu, (_, at) => (at === 0 ? "…" : ""))
-    .replace(/[\0…]+/g, "…");
+    .replace(/[\0…](?:[,;:= ]*(?:[\0…]|\.{3}))*/g, "…")
+    .replace(/\.{3}…/g, "…");
 }
 
 /**
@@ -244,7 +329,7 @@ function textUpTo(tokens, most) {
  * @param {NameToken} token
  */
 function barest(token) {
-  const isSpare = token.rank === PART.site || !/[\p{L}\p{N}*&]/u.test(token.text);
+  const isSpare = token.rank === PART.site || !(isWord(token) || /[*&]/.test(token.text));
   return isSpare && token.rank !== PART.method ? { ...token, rank: Infinity } : token;
 }
 
@@ -272,14 +357,14 @@ export function fitName(name, room, widthOf) {
   }
   const tokens = rankTokens(name);
   const ranks = [...new Set(tokens.map(({ rank }) => rank))].sort((a, b) => b - a);
-  for (const most of ranks.filter((rank) => rank >= PART.owner)) {
+  for (const most of ranks.filter((rank) => rank >= PART.bracket)) {
     const text = textUpTo(tokens, most);
     if (widthOf(text) <= room) return text;
   }
   // Part of a long method says more beside what tells it apart than all of it would alone.
-  const method = name.slice(...findMethod(name));
+  const method = textUpTo(tokens, PART.method).replace(/^…|…$/g, "");
   let text = name;
-  for (const most of ranks.filter((rank) => rank < PART.owner))
+  for (const most of ranks.filter((rank) => rank < PART.bracket))
     for (const kept of [tokens, tokens.map(barest)]) {
       text = textUpTo(kept, most);
       if (widthOf(text) <= room) return text;

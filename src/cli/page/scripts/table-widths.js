@@ -6,6 +6,7 @@ export const TABLE = {
   row: 26,
   column: 80,
   leastName: 230,
+  leastNameBesideMain: 150,
   indent: 14,
   font: 13,
   arrow: 8,
@@ -22,12 +23,37 @@ export const widthOfColumns = (columns) =>
  * @param {{width?: number}[]} columns
  * @param {number} room
  */
-export function widthInSight(columns, room) {
+function widthInSight(columns, room) {
   let count = columns.length;
   if (widthOfColumns(columns) <= room) return widthOfColumns(columns);
   while (count > 1 && widthOfColumns(columns.slice(0, count)) + TABLE.arrow > room) count--;
   return widthOfColumns(columns.slice(0, count)) + TABLE.arrow;
 }
+
+/**
+ * Up to the last main column, with the margin for the arrow.
+ * @param {{width?: number, isMain?: boolean}[]} columns
+ */
+function widthOfMainColumns(columns) {
+  const count = columns.map(({ isMain }) => isMain).lastIndexOf(true) + 1;
+  return widthOfColumns(columns.slice(0, count)) + TABLE.arrow;
+}
+
+/**
+ * The names claim up to half of a table, but not the room of its main columns. They also get what
+ * the whole columns in sight leave.
+ * @param {{width?: number, isMain?: boolean}[]} columns
+ * @param {number} room
+ * @param {number} wanted
+ */
+export function widthOfNames(columns, room, wanted) {
+  const spare = Math.max(TABLE.leastNameBesideMain, room - widthOfMainColumns(columns));
+  const claim = Math.min(room / 2, spare, Math.max(TABLE.leastName, wanted));
+  return Math.floor(room - widthInSight(columns, room - claim));
+}
+
+/** @type {(name: string, depth: number) => number} A guess, since measuring would take long. */
+export const wantedByName = (name, depth) => 60 + depth * TABLE.indent + 7 * name.length;
 
 /** With less room, what follows a name would be a stray letter. */
 const LEAST_CONTEXT = 40;

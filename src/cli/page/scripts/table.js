@@ -5,7 +5,7 @@ import { introduceNames } from "./names.js";
 import { Outline } from "./outline.js";
 import { sortedBy } from "./sorting.js";
 import { matches, offerMatches, recall, remember, state } from "./state.js";
-import { TABLE, fitNames, widthInSight, widthOfColumns } from "./table-widths.js";
+import { TABLE, fitNames, wantedByName, widthOfColumns, widthOfNames } from "./table-widths.js";
 
 /** @import { Column } from "./columns.js" */
 
@@ -17,6 +17,7 @@ import { TABLE, fitNames, widthInSight, widthOfColumns } from "./table-widths.js
  * @property {string} heading Of the names.
  * @property {Item[]} roots
  * @property {() => Column<Item>[]} columns Those that do not fit scroll under the names.
+ * @property {number} [nameRoom] What the names claim, in pixels. Without it, their lengths decide.
  * @property {Heading} [sortBy]
  * @property {boolean} [isFolded] It starts with only its roots in sight.
  * @property {(item: Item) => Node[]} [badges]
@@ -254,7 +255,7 @@ export class Table {
     this.element.ariaRowCount = String(lines.length + 1);
     const widths = lines
       .slice(0, TABLE.sampledNames)
-      .map(({ item, depth }) => 60 + depth * TABLE.indent + 7 * item.name.length);
+      .map(({ item, depth }) => wantedByName(item.name, depth));
     this.#wantedWidth = Math.max(this.#wantedWidth, ...widths);
     this.#draw();
   }
@@ -264,8 +265,7 @@ export class Table {
     this.#drawnViewport = viewportOf(this.element);
     if (clientWidth === 0) return;
     const columns = this.#columns;
-    const leastWidth = Math.min(clientWidth / 2, Math.max(TABLE.leastName, this.#wantedWidth));
-    const nameWidth = Math.floor(clientWidth - widthInSight(columns, clientWidth - leastWidth));
+    const nameWidth = widthOfNames(columns, clientWidth, this.#spec.nameRoom ?? this.#wantedWidth);
     const sizes = columns.map((column) => `${widthOfColumns([column])}px`);
     this.element.style.setProperty("--columns", sizes.join(" "));
     this.element.style.setProperty("--names", `${nameWidth}px`);
