@@ -146,6 +146,13 @@ extern const struct diff_footnote {
 /* These write the cautions that apply to a judged comparison, a line each, and its outcome. */
 void diff_show_cautions(struct kpi_report *report, const struct diff_comparison *comparison);
 void diff_show_outcome(struct kpi_report *report, const struct diff_comparison *comparison);
+/* The same without its line's end. After each name it calls `end_piece` with the node, and after
+ * other words with NULL. The first name is a path, and a second is a function's in the same scope.
+ */
+typedef void diff_end_piece_fn(struct kpi_report *report, const kp_node *named);
+void diff_show_outcome_in_pieces(struct kpi_report *report,
+                                 const struct diff_comparison *comparison,
+                                 diff_end_piece_fn *end_piece);
 
 /* Writes the name of a row. Unless it is to be `whole`, a long path loses its middle. */
 void diff_show_path(struct kpi_report *report, const struct diff_comparison *comparison,

@@ -153,7 +153,7 @@ static const struct diff_row *likely_caller(const struct diff_comparison *compar
 }
 
 static void show_largest(struct kpi_report *report, const struct diff_comparison *comparison,
-                         const struct summary *summary, bool fails) {
+                         const struct summary *summary, bool fails, diff_end_piece_fn *end_piece) {
     const struct diff_row *largest = summary->cause;
     if (!fails && summary->gain &&
         (!largest || -diff_own_growth(summary->gain) > diff_own_growth(largest)))
@@ -163,11 +163,15 @@ static void show_largest(struct kpi_report *report, const struct diff_comparison
     kpi_printf(report, "; the most %swas %s in ", diff_is_of_times(comparison) ? "time " : "",
                largest == summary->gain ? "saved" : "added");
     largest = narrow_down(comparison, largest);
+    end_piece(report, NULL);
     diff_show_path(report, comparison, largest->node, true);
+    end_piece(report, largest->node);
     const struct diff_row *caller = likely_caller(comparison, largest);
     if (caller) {
         kpi_puts(report, ", and about as much under ");
+        end_piece(report, NULL);
         cli_show_shortened(report, comparison->rivals, kp_node_name(caller->node), CLI_WIDEST_NAME);
+        end_piece(report, caller->node);
     }
 }
 
@@ -195,14 +199,14 @@ bool diff_is_all_clear(const struct diff_comparison *comparison) {
 }
 
 static void show_outcome(struct kpi_report *report, const struct diff_comparison *comparison,
-                         const struct summary *summary) {
+                         const struct summary *summary, diff_end_piece_fn *end_piece) {
     double percent = comparison->limit * 100;
     bool is_of_times = diff_is_of_times(comparison);
     if (diff_fails(comparison)) {
         kpi_printf(report,
                    is_of_times ? "regression: over %g%% slower" : "regression: a rise of over %g%%",
                    percent);
-        show_largest(report, comparison, summary, true);
+        show_largest(report, comparison, summary, true, end_piece);
         return;
     }
     bool is_sure = rules_out_rise(summary);
@@ -216,7 +220,7 @@ static void show_outcome(struct kpi_report *report, const struct diff_comparison
     } else if (summary->changed + summary->functions_changed > 0 ||
                (!is_of_times && comparison->rows->change)) {
         show_changed(report, summary);
-        show_largest(report, comparison, summary, false);
+        show_largest(report, comparison, summary, false, end_piece);
     } else {
         kpi_puts(report, is_sure ? "no change found" : "cannot tell whether anything changed");
     }
@@ -235,10 +239,21 @@ void diff_show_cautions(struct kpi_report *report, const struct diff_comparison 
     show_cautions(report, comparison, &summary);
 }
 
-void diff_show_outcome(struct kpi_report *report, const struct diff_comparison *comparison) {
+void diff_show_outcome_in_pieces(struct kpi_report *report,
+                                 const struct diff_comparison *comparison,
+                                 diff_end_piece_fn *end_piece) {
     struct summary summary = summarise(comparison);
+    show_outcome(report, comparison, &summary, end_piece);
+    end_piece(report, NULL);
+}
+
+static void go_on(struct kpi_report *report, const kp_node *named) {
+    (void)report, (void)named;
+}
+
+void diff_show_outcome(struct kpi_report *report, const struct diff_comparison *comparison) {
     kpi_use_ink(report, KPI_BOLD);
-    show_outcome(report, comparison, &summary);
+    diff_show_outcome_in_pieces(report, comparison, go_on);
     kpi_use_ink(report, KPI_PLAIN);
     kpi_end_line(report);
 }

@@ -10,7 +10,6 @@
 #include "cli/diff/boxes.h"
 #include "cli/diff/result.h"
 #include "cli/page/page.h"
-#include "cli/views/shorten.h"
 
 /* The text lasts as long as the report. */
 static const char *keep(struct kpi_report *report, const char *text) {
@@ -21,32 +20,24 @@ static int write_to_stream(void *stream, const char *bytes, size_t length) {
     return fwrite(bytes, 1, length, stream) == length ? 0 : -ENOMEM;
 }
 
-typedef void show_part_fn(struct kpi_report *, const struct diff_result *);
-
-/* Returns what `show` writes, for the caller to free, or NULL if memory ran out. */
-static char *text_of_part(struct kpi_report *report, show_part_fn *show) {
-    char *text = NULL;
+/* A table with a row for each line that `show` writes. */
+static void put_lines(struct kpi_report *report, const char *name,
+                      void (*show)(struct kpi_report *, const struct diff_result *)) {
+    char *text = NULL, *rest;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        return NULL;
+    if (!stream) {
+        report->scratch->failed = true;
+        return;
+    }
     struct kpi_report lines = {.style = {.utf8 = true},
                                .scratch = report->scratch,
                                .sink = write_to_stream,
                                .sink_context = stream};
     show(&lines, report->style.arrangement);
     kpi_flush_report(&lines);
-    if (fclose(stream) == 0 && lines.error >= 0)
-        return text;
-    free(text);
-    return NULL;
-}
-
-/* A table with a row for each line that `show` writes. */
-static void put_lines(struct kpi_report *report, const char *name, show_part_fn *show) {
-    char *text = text_of_part(report, show), *rest;
-    struct page_table table = {.failed = !text};
-    for (char *line = text ? strtok_r(text, "\n", &rest) : NULL; line;
+    struct page_table table = {.failed = fclose(stream) != 0 || lines.error < 0};
+    for (char *line = table.failed ? NULL : strtok_r(text, "\n", &rest); line;
          line = strtok_r(NULL, "\n", &rest))
         page_set_text(&table, "text", line);
     page_put_table(report, &table, "%s", name);
@@ -63,81 +54,42 @@ static void show_cautions(struct kpi_report *report, const struct diff_result *r
     diff_show_cautions(report, &result->comparison);
 }
 
-static void show_outcome(struct kpi_report *report, const struct diff_result *result) {
-    diff_show_outcome(report, &result->comparison);
-}
-
-/* Moves along a text while that has the bytes, and else leaves NULL. */
-static int follow_text(void *context, const char *bytes, size_t length) {
-    const char **rest = context;
-    *rest = *rest && !strncmp(*rest, bytes, length) ? *rest + length : NULL;
-    return 0;
-}
-
-struct mention {
-    const kp_node *node; /* or NULL */
-    const char *end;
+struct sentence {
+    struct page_table pieces;
+    struct kpi_arena *scratch;
+    const char *piece; /* the one that is being written; NULL without memory */
+    bool has_name;
 };
 
-/* Finds the row whose name is the longest start of the text. With a `callee`, that is the
- * bare name of a function in the same scope. */
-static struct mention find_mention(struct kpi_report *report,
-                                   const struct diff_comparison *comparison, const char *text,
-                                   const kp_node *callee) {
-    struct mention found = {.end = text};
-    const char *rest;
-    struct kpi_report name = {.style = {.utf8 = true},
-                              .scratch = report->scratch,
-                              .sink = follow_text,
-                              .sink_context = &rest};
-    for (size_t i = 1; i < comparison->count; i++) {
-        const struct diff_row *row = &comparison->rows[i];
-        const kp_node *node = row->node;
-        if (!diff_is_listed(row) || !(diff_has_changed(row) || diff_own_growth(row) > 0) ||
-            (callee && (node->parent != callee->parent || !diff_is_function(node))))
-            continue;
-        rest = text;
-        if (callee)
-            cli_show_shortened(&name, comparison->rivals, kp_node_name(node), CLI_WIDEST_NAME);
-        else
-            diff_show_path(&name, comparison, node, true);
-        kpi_flush_report(&name);
-        if (rest && rest > found.end && strchr(",;\n", *rest))
-            found = (struct mention){node, rest};
-    }
-    return found;
+static int extend_piece(void *context, const char *bytes, size_t length) {
+    struct sentence *sentence = context;
+    size_t before = sentence->piece ? strlen(sentence->piece) : 0;
+    char *longer = sentence->piece ? kpi_allocate(sentence->scratch, before + length + 1) : NULL;
+    if (longer)
+        *(char *)mempcpy(mempcpy(longer, sentence->piece, before), bytes, length) = '\0';
+    sentence->piece = longer;
+    return longer ? 0 : -ENOMEM;
 }
 
-static void set_piece(struct kpi_report *report, struct page_table *table, const char *start,
-                      struct mention piece, bool has_scopes) {
-    size_t length = (size_t)(piece.end - start);
-    page_set_text(table, "text", length ? kpi_copy_text(report->scratch, start, length) : "");
-    page_set_figure(table, "path", piece.node ? (double)piece.node->index : -1);
-    page_set(table, "hasScopes", has_scopes);
+static void end_piece(struct kpi_report *words, const kp_node *named) {
+    struct sentence *sentence = words->sink_context;
+    kpi_flush_report(words);
+    page_set_text(&sentence->pieces, "text", sentence->piece ? sentence->piece : "");
+    page_set_figure(&sentence->pieces, "path", named ? (double)named->index : -1);
+    page_set(&sentence->pieces, "hasScopes", named && !sentence->has_name);
+    sentence->has_name |= named != NULL;
+    sentence->piece = "";
 }
 
-/* The sentence in pieces, so that the page can shorten the names in it. They follow these words. */
+/* The sentence goes in pieces, so that the page can shorten the names in it. */
 static void put_outcome(struct kpi_report *report, const struct diff_comparison *comparison) {
-    static const char *const leads[] = {" in ", " under "};
-    char *text = text_of_part(report, show_outcome);
-    struct page_table table = {.failed = !text};
-    struct mention last = {.end = text ? text : ""};
-    for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
-        const char *lead = strstr(last.end, leads[i]);
-        if (!lead)
-            break;
-        const char *start = lead + strlen(leads[i]);
-        struct mention found = find_mention(report, comparison, start, last.node);
-        if (!found.node)
-            break;
-        set_piece(report, &table, last.end, (struct mention){.end = start}, false);
-        set_piece(report, &table, start, found, !last.node);
-        last = found;
-    }
-    const char *end = last.end + strcspn(last.end, "\n");
-    set_piece(report, &table, last.end, (struct mention){.end = end}, false);
-    page_put_table(report, &table, "outcome");
-    free(text);
+    struct sentence sentence = {.scratch = report->scratch, .piece = ""};
+    struct kpi_report words = {.style = {.utf8 = true},
+                               .scratch = report->scratch,
+                               .sink = extend_piece,
+                               .sink_context = &sentence};
+    diff_show_outcome_in_pieces(&words, comparison, end_piece);
+    page_put_table(report, &sentence.pieces, "outcome");
 }
 
 static void format_width(char *figure, const struct diff_comparison *comparison,
