@@ -46,7 +46,7 @@ void kpi_add_history(kp_profile *profile, kp_node *node, int64_t slice_ns, size_
             return;
         }
     }
-    struct draft draft = {.slice_ns = kpi_max(slice_ns, history ? history->slice_ns : 0),
+    struct draft draft = {.slice_ns = history ? kpi_max(slice_ns, history->slice_ns) : slice_ns,
                           .first = KPI_MOST_SLICES};
     add(&draft, slice_ns, first, slices, length);
     if (history)
