@@ -1,6 +1,7 @@
 #include "mpi/command.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,10 +46,10 @@ void kpi_tell_merged(const struct kpi_command *command, const kp_profile *merged
                      enum kpi_occasion occasion) {
     enum kpi_job_step step = occasion == KPI_AT_EXIT ? KPI_TELL_LAST : KPI_TELL_REQUESTED;
     size_t length = merged ? kpi_wire_pack(merged, NULL) : 0;
-    char *bytes = merged ? malloc(length) : NULL;
+    char *bytes = merged ? kpi_buffer_new(length) : NULL;
     if (bytes)
         kpi_wire_pack(merged, bytes);
     if (bytes || !merged)
-        free(ask(command, step, bytes, &length));
-    free(bytes);
+        kpi_buffer_free(ask(command, step, bytes, &length));
+    kpi_buffer_free(bytes);
 }

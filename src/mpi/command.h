@@ -14,7 +14,7 @@ struct kpi_command {
 bool kpi_find_command(struct kpi_command *command);
 
 /* The profile that the core has just written, with names, samples and allocations; NULL on failure.
- * The caller frees it, and after it `*bytes`. */
+ * The caller frees it, and after it the buffer `*bytes`. */
 kp_profile *kpi_fetch_own_profile(const struct kpi_command *command, char **bytes);
 
 /* Says that the job is merged, and waits until the command has written `merged`, which is NULL on

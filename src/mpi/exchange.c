@@ -2,7 +2,6 @@
 #include "mpi/exchange.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 #include "mpi/reduce.h"
 
@@ -26,7 +25,7 @@ static void send_message(struct kpi_post *post, int to, struct kpi_message messa
                    &exchange->requests[exchange->sent]) == MPI_SUCCESS)
         exchange->buffers[exchange->sent++] = message.bytes;
     else
-        free(message.bytes);
+        kpi_buffer_free(message.bytes);
 }
 
 /* The length of the message from that rank, once it is there; -1 if it does not come. */
@@ -44,7 +43,7 @@ static int await(const struct exchange *exchange, int from) {
 static struct kpi_message receive_message(struct kpi_post *post, int from) {
     const struct exchange *exchange = (struct exchange *)post;
     int length = await(exchange, from);
-    char *bytes = length >= 0 ? malloc((size_t)length + 1) : NULL;
+    char *bytes = length >= 0 ? kpi_buffer_new((size_t)length + 1) : NULL;
     bool has_come = bytes && PMPI_Recv(bytes, length, MPI_BYTE, from, exchange->tag, exchange->comm,
                                        MPI_STATUS_IGNORE) == MPI_SUCCESS;
     return (struct kpi_message){bytes, has_come ? (size_t)length : 0};
@@ -58,7 +57,7 @@ static void finish_sending(struct exchange *exchange) {
                !is_done && PMPI_Wtime() < exchange->deadline) {
         }
         if (is_done)
-            free(exchange->buffers[i]);
+            kpi_buffer_free(exchange->buffers[i]);
         else if (exchange->requests[i] != MPI_REQUEST_NULL)
             PMPI_Request_free(&exchange->requests[i]);
     }

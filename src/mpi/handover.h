@@ -10,8 +10,10 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
+
+#include "mpi/buffer.h"
 
 #define KPI_JOB_SOCKET "job"
 
@@ -35,11 +37,14 @@ static inline bool kpi_send_all(int socket, const void *bytes, size_t length) {
     return true;
 }
 
-/* Gives all up to the end of the stream, for the caller to free, or NULL on failure. */
+/* Gives all up to the end of the stream, for kpi_buffer_free(), or NULL on failure. */
 static inline char *kpi_receive_all(int socket, size_t *length) {
     enum { LEAST_ROOM = 1 << 16 };
     char *bytes = NULL, *larger;
-    for (*length = 0; (larger = realloc(bytes, 2 * *length + LEAST_ROOM));) {
+    for (*length = 0; (larger = kpi_buffer_new(2 * *length + LEAST_ROOM));) {
+        if (bytes)
+            memcpy(larger, bytes, *length);
+        kpi_buffer_free(bytes);
         bytes = larger;
         ssize_t received = recv(socket, bytes + *length, *length + LEAST_ROOM, MSG_WAITALL);
         if (received == 0)
@@ -48,7 +53,7 @@ static inline char *kpi_receive_all(int socket, size_t *length) {
             break;
         *length += received < 0 ? 0 : (size_t)received;
     }
-    free(bytes);
+    kpi_buffer_free(bytes);
     return NULL;
 }
 

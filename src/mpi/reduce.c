@@ -1,7 +1,5 @@
 #include "mpi/reduce.h"
 
-#include <stdlib.h>
-
 #include "profile/sensors.h"
 #include "profile/sum/sum.h"
 #include "profile/sum/wire.h"
@@ -16,7 +14,7 @@ static bool has_child_at(const struct kpi_post *post, int64_t distance) {
 }
 
 static struct kpi_message pack(const kp_profile *profile) {
-    char *bytes = profile ? malloc(kpi_wire_pack(profile, NULL)) : NULL;
+    char *bytes = profile ? kpi_buffer_new(kpi_wire_pack(profile, NULL)) : NULL;
     return (struct kpi_message){bytes, bytes ? kpi_wire_pack(profile, bytes) : 0};
 }
 
@@ -33,7 +31,7 @@ static kp_profile *add_children(struct kpi_post *post, const kp_profile *own) {
         if (child)
             kpi_sum_add(&sum, child);
         kp_profile_free(child);
-        free(message.bytes);
+        kpi_buffer_free(message.bytes);
     }
     /* Only rank 0 scales the scopes' energy to fit a shared meter. If each subtree did, a subtree
      * would weigh only as much as one rank. */
@@ -59,10 +57,10 @@ bool kpi_announce(struct kpi_post *post, bool verdict) {
     if (post->rank > 0) {
         struct kpi_message message = post->receive(post, parent_of(post->rank));
         verdict = message.length > 0;
-        free(message.bytes);
+        kpi_buffer_free(message.bytes);
     }
     for (int64_t distance = 1; has_child_at(post, distance); distance *= 2) {
-        char *yes = verdict ? calloc(1, 1) : NULL;
+        char *yes = verdict ? kpi_buffer_new(1) : NULL;
         post->send(post, (int)(post->rank + distance), (struct kpi_message){yes, yes != NULL});
     }
     return verdict;

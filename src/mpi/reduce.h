@@ -3,10 +3,11 @@
 #ifndef KPI_MPI_REDUCE_H
 #define KPI_MPI_REDUCE_H
 
+#include "mpi/buffer.h"
 #include "profile/profile.h"
 
-/* An empty message says that its sender has failed. The bytes are from malloc, and whoever is given
- * a message frees them. */
+/* An empty message says that its sender has failed. The bytes are from kpi_buffer_new(), and
+ * whoever is given a message frees them. */
 struct kpi_message {
     char *bytes;
     size_t length;

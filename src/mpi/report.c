@@ -1,8 +1,8 @@
 #include "mpi/report.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
+#include "mpi/buffer.h"
 #include "mpi/command.h"
 #include "mpi/exchange.h"
 
@@ -26,7 +26,7 @@ static bool report_through_command(struct kpi_job *job, const struct kpi_command
         kpi_tell_merged(command, merged, occasion);
     kp_profile_free(merged);
     kp_profile_free(own);
-    free(bytes);
+    kpi_buffer_free(bytes);
     return is_merged;
 }
 

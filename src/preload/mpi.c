@@ -12,7 +12,7 @@ const struct kpi_core *kpi_wrappers_core(void) {
 
 /* The command has to know whether the program has worked on after the merge. Its samples cannot
  * tell, since MPI_Finalize may spin. */
-static int64_t cpu_at_finalize_ns;
+static int64_t cpu_at_finalize_ns, finalized_ns;
 
 static int64_t cpu_ns(void) {
     struct timespec now = {0};
@@ -24,6 +24,7 @@ static int finalize(const char *name, const void *caller) {
     int (*next)(void) = (int (*)(void))kpi_find_in_mpi(name, caller);
     int result = next ? next() : -1;
     cpu_at_finalize_ns = cpu_ns();
+    finalized_ns = kpi_monotonic_ns();
     return result;
 }
 
@@ -38,6 +39,8 @@ int PMPI_Finalize(void) {
 }
 
 __attribute__((destructor)) static void note_later_work(void) {
-    if (kpx_tally && cpu_at_finalize_ns)
-        kpx_tally->cpu_after_mpi_ns = cpu_ns() - cpu_at_finalize_ns;
+    if (!kpx_tally || !finalized_ns)
+        return;
+    kpx_tally->cpu_after_mpi_ns = cpu_ns() - cpu_at_finalize_ns;
+    kpx_tally->wall_after_mpi_ns = kpi_monotonic_ns() - finalized_ns;
 }

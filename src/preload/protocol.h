@@ -147,7 +147,7 @@ struct kpi_tally {
     int64_t started_ns, ended_ns;        /* on the monotonic clock; the second is 0 until exit */
     int64_t cpu_ns, sampled_ns;          /* with --lines; the first is 0 until exit */
     int64_t kernel_ns, ticked_kernel_ns; /* what ticks have placed, and what they stand for */
-    int64_t cpu_after_mpi_ns;            /* with --mpi, from MPI_Finalize to exit */
+    int64_t cpu_after_mpi_ns, wall_after_mpi_ns; /* with --mpi, from MPI_Finalize to exit */
     uint8_t is_forked, has_other_core, has_lost_signal;
     uint8_t has_calls, has_ranges, lacks_libunwind;
     uint8_t has_unlisted_threads;

@@ -103,6 +103,17 @@ SCENARIO(phases) {
     return MPI_Finalize();
 }
 
+SCENARIO(works_after_finalize) {
+    static void *volatile block;
+    MPI_Init(NULL, NULL);
+    CHECK(kp_mpi_init(MPI_COMM_WORLD) == 0);
+    work("solve", 0);
+    MPI_Finalize();
+    block = malloc(5000000);
+    free(block);
+    return usleep(700000);
+}
+
 SCENARIO(straggler) {
     start();
     for (int step = 1; step <= 4; step++) {

@@ -1,18 +1,20 @@
 """A job's reports in mid-run and at its end, from the library and from `kprof run` alike."""
 
 import os
+import shlex
 
 from harness import COMMAND, main
-from jobs import JobTest
+from jobs import LAUNCH, JobTest
 
 HAS_MODES = os.environ["KPROF"] and not os.environ["SANITIZER"]
+NO_MODES = "the modes need the command, and a program that is not sanitized"
 
 
 class Phases(JobTest):
     def files_of(self, mode, output, *arguments, ranks=2):
         """The calls in each file that has any."""
         if mode and not HAS_MODES:
-            self.skipTest("the modes need the command, and a program that is not sanitized")
+            self.skipTest(NO_MODES)
         for name in self.files():
             (self.folder / name).unlink()
         run = [os.environ["KPROF"], "run", mode] if mode else []
@@ -46,6 +48,23 @@ class Phases(JobTest):
                           modes=(None, "--mpi", "--heap"))
         if HAS_MODES:
             self.assertEqual(self.load("p.2.json").nodes["b"]["heap_bytes"], 200)
+            self.assertLess(self.load("p.2.json")["self_heap_bytes"], 60000, "no merge's buffers")
+
+    def test_what_a_mode_sees_after_the_merge_is_in_the_ranks_files(self):
+        for mode, key, least in ("--heap", "heap_bytes", 5e6), ("--waits", "sampled_wait_ns", 3e8):
+            self.assertEqual(self.files_of(mode, "p.json", "works_after_finalize"),
+                             {"p.json": {"solve": 2}})
+            self.assertGreaterEqual(self.load("p.rank1.json")["self_" + key], least)
+
+    def test_two_jobs_of_one_run_keep_their_files(self):
+        if not HAS_MODES:
+            self.skipTest(NO_MODES)
+        jobs = [shlex.join([*LAUNCH, "-n", "2", *COMMAND, "phases", name]) for name in "ab"]
+        self.kprof("run", "--heap", "-o", "p.json,series.%n.json", "sh", "-c", "; ".join(jobs))
+        for start in "p.", "series.":
+            saved = [list(self.load(name).nodes) for name in sorted(self.files(), key=len)
+                     if name.startswith(start)]
+            self.assertEqual(list(filter(None, saved)), [["a"], ["b"]])
 
     def test_each_group_has_its_report_under_a_mode(self):
         self.assertEqual(list(self.files_of("--lines", "p.json", "two_groups", ranks=4)),

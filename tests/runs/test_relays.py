@@ -12,6 +12,13 @@ from runs import RunTest
 WORKS = [*COMMAND, "does", "work=5"]
 
 
+def command_line_at(path):
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
+
+
 class RelayTest(RunTest):
     def run_daemon(self, output, *command):
         """Touches `go` once the command has returned, and waits for the daemon's end."""
@@ -95,6 +102,19 @@ class Daemons(RelayTest):
         wait_until((self.folder / "p.json").exists)
         self.assert_files({"work": 12})
 
+    def test_a_signal_to_the_command_that_stays_behind_loses_no_report(self):
+        process = self.start("run", "--heap", "-o", "p.%n.json", *WORKS, "daemon", "await=go",
+                             "write=", "write=", "write=")
+        process.wait()
+        own_line = b"\0".join(map(os.fsencode, process.args)) + b"\0"
+        [stayer] = [path.parent.name for path in pathlib.Path("/proc").glob("[0-9]*/cmdline")
+                    if command_line_at(path) == own_line
+                    and (path.parent / "cwd").resolve() == self.folder.resolve()]
+        os.kill(int(stayer), signal.SIGTERM)
+        (self.folder / "go").touch()
+        wait_until((self.folder / "p.4.json").exists)
+        self.assertEqual(self.files(), ["go", "p.1.json", "p.2.json", "p.3.json", "p.4.json"])
+
     def test_its_report_is_saved_once_the_command_has_returned(self):
         process = self.start("run", "--heap", *WORKS, "write=", "daemon", "await=go", "work=7")
         process.wait()
@@ -163,7 +183,8 @@ class Requests(RelayTest):
 
     def test_a_signal_after_the_programs_end_cuts_a_backlog_short(self):
         process = self.start("run", "--heap", "-o", "stdout", *WORKS, "system=echo $PPID",
-                             "await=go", *["b=1", "write=", "reset"] * 600, "c=1")
+                             "await=go", *["b=1", "write=", "reset"] * 600, "c=1", "write=",
+                             "reset", "allocate=7")
         state = pathlib.Path(f"/proc/{process.stdout.readline().strip()}/stat")
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)
@@ -178,9 +199,10 @@ class Requests(RelayTest):
         self.assertLess(shown.count("\nb "), 600)
         self.assertRegex(shown, r"\nc[ *]+1 ")
 
-    def test_an_output_may_be_one_of_the_callers_descriptors(self):
-        shown = subprocess.run(["sh", "-c", '"$@" 3>&1 >/dev/null', "sh", *self.command, "run",
-                                "--heap", "-o", "/dev/fd/3", *WORKS], env=environment(),
+    def test_an_output_and_tmpdir_may_be_descriptors_of_the_callers(self):
+        shown = subprocess.run(["sh", "-c", '"$@" 3>&1 >/dev/null 4<.', "sh", *self.command, "run",
+                                "--heap", "-o", "/dev/fd/3", *WORKS, "allocate=1"],
+                               cwd=self.folder, env=environment(TMPDIR="/dev/fd/4"),
                                stdout=subprocess.PIPE, text=True, timeout=150, check=True).stdout
         self.assertRegex(shown, r"\nwork[ *]+5 ")
 

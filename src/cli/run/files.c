@@ -22,13 +22,13 @@ static void name_file(struct kpi_file_name *name, struct kpi_text pattern,
     if (run->job.count > 0 && run->job.ranges->first > 0)
         kpi_file_name_tag(name, "group", run->job.ranges->first, 1);
     if (copy > 0)
-        kpi_file_name_tag(name, "", run->pid, copy);
+        kpi_file_name_tag(name, "", process->entry->pid, copy);
 }
 
 static int copy_for(struct cli_names *names, struct kpi_text item,
                     const struct cli_process *process, int copy) {
     bool has_pid = kpi_has_field(item, "p");
-    if (kpi_has_field(item, "n") && process->profile->run.job.count == 0)
+    if (kpi_has_field(item, "n"))
         return cli_series_copy(names, process, has_pid);
     return has_pid ? cli_pid_copy(names, process) : copy;
 }
@@ -77,7 +77,7 @@ bool cli_save_files(struct cli_names *names, struct cli_output output,
         output.style.names_process = is_tagged;
         if (!save(output, item, &name))
             is_saved = false;
-        else if (!kpi_has_field(item, "n") && process->profile->run.job.count == 0)
+        else if (!kpi_has_field(item, "n"))
             cli_note_saved(names, process,
                            (struct cli_saved_file){name.text, place, is_tagged,
                                                    is_among(item, CLI_JOBS_ITEMS)});

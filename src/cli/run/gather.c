@@ -256,6 +256,7 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
     process.has_found[CLI_WAITS] = draft.has_waits;
     process.has_found[CLI_HEAP] = draft.has_allocations;
     process.cpu_after_mpi_ns = tally ? tally->cpu_after_mpi_ns : 0;
+    process.wall_after_mpi_ns = tally ? tally->wall_after_mpi_ns : 0;
     process.has_found[CLI_MPI] = process.profile && kpi_has_mpi_calls(process.profile);
     process.has_found[CLI_OPENMP] = draft.has_regions || (tally && tally->lacks_ompt);
     process.has_found[CLI_NVTX] = tally && tally->has_ranges;

@@ -1,6 +1,7 @@
 #include "cli/run/job.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,9 +15,10 @@
 
 struct rank {
     struct cli_entry entry;
-    struct cli_process sent;  /* Its profile at MPI_Finalize is kept until the command ends. */
-    int64_t requested_number; /* of its profile in the latest kp_mpi_write(), or 0 */
-    bool is_merged;           /* at MPI_Finalize */
+    struct cli_process sent;       /* Its profile at MPI_Finalize is kept until the command ends. */
+    int64_t requested_number;      /* of its profile in the latest kp_mpi_write(), or 0 */
+    int64_t fetched_ns, merged_ns; /* when its latest merge began and ended */
+    bool is_merged;                /* at MPI_Finalize */
 };
 
 static struct rank *find_rank(const struct cli_reports *reports, int pid) {
@@ -43,7 +45,7 @@ static struct rank *enter_rank(struct cli_reports *reports, int pid) {
         cli_append(&reports->names.arena, &reports->ranks, rank);
     if (rank) {
         kp_profile_free(rank->sent.profile);
-        *rank = (struct rank){.entry = *entry};
+        *rank = (struct rank){.entry = *entry, .fetched_ns = kpi_monotonic_ns()};
     }
     return rank;
 }
@@ -88,8 +90,10 @@ static void take_merged(struct cli_reports *reports, struct kpi_job_request requ
         return;
     merged->run.occasion = rank->is_merged ? KPI_AT_EXIT : KPI_ON_REQUEST;
     merged->run.number = rank->sent.profile->run.number;
+    struct cli_entry job = rank->entry;
+    job.is_job = true;
     cli_deliver(reports,
-                &(struct cli_process){.entry = &rank->entry,
+                &(struct cli_process){.entry = &job,
                                       .profile = merged,
                                       .items = CLI_JOBS_ITEMS,
                                       .was_asked_for = !rank->is_merged},
@@ -110,8 +114,11 @@ void cli_serve_rank(int listener, struct cli_reports *reports) {
             send_own(fd, reports, request.pid);
         else
             take_merged(reports, request, bytes + sizeof request, length - sizeof request);
+        struct rank *rank = find_rank(reports, request.pid);
+        if (rank)
+            rank->merged_ns = kpi_monotonic_ns();
     }
-    free(bytes);
+    kpi_buffer_free(bytes);
     close(fd);
 }
 
@@ -129,19 +136,27 @@ static double all_recorded(const kp_profile *profile) {
     return sum;
 }
 
-static double sampled_ns(const kp_profile *profile) {
-    return kpi_add_known(0, kpi_held_amount(KPI_METRIC(SAMPLED), &profile->root).total);
+static double growth(const struct kpi_metric *metric, const kp_profile *from,
+                     const kp_profile *to) {
+    return kpi_add_known(0, kpi_held_amount(metric, &to->root).total) -
+           kpi_add_known(0, kpi_held_amount(metric, &from->root).total);
 }
 
-/* The way out of any program leaves a few samples, which are not worth a file. Only --mpi can tell
- * those of MPI_Finalize itself apart. */
-static bool has_gone_on(const struct cli_process *process, const kp_profile *sent) {
-    const double least_ns = 250 * KPI_MILLISECOND;
+/* The rest of MPI_Finalize and the way out leave some samples and allocations, which are not worth
+ * a file. Only --mpi knows when MPI_Finalize has returned. */
+static bool has_gone_on(const struct cli_process *process, const struct rank *rank) {
+    const double least_cpu_ns = 250 * KPI_MILLISECOND, least_bytes = 1 << 20;
+    const int64_t least_wall_ns = 500 * KPI_MILLISECOND;
+    const kp_profile *whole = process->profile, *sent = rank->sent.profile;
+    int64_t since_merge_ns =
+        whole->run.wall_ns - sent->run.wall_ns - (rank->merged_ns - rank->fetched_ns);
+    int64_t wall_ns = process->wall_after_mpi_ns ? process->wall_after_mpi_ns : since_merge_ns;
     double cpu_ns = process->cpu_after_mpi_ns ? (double)process->cpu_after_mpi_ns
-                                              : sampled_ns(process->profile) - sampled_ns(sent);
-    return process->profile->run.epoch != sent->run.epoch ||
-           all_recorded(process->profile) != all_recorded(sent) ||
-           (process->has_found[CLI_LINES] && cpu_ns > least_ns);
+                                              : growth(KPI_METRIC(SAMPLED), sent, whole);
+    return whole->run.epoch != sent->run.epoch || all_recorded(whole) != all_recorded(sent) ||
+           (process->has_found[CLI_LINES] && cpu_ns > least_cpu_ns) ||
+           (process->has_found[CLI_WAITS] && wall_ns > least_wall_ns) ||
+           growth(KPI_METRIC(HEAP_BYTES), sent, whole) > least_bytes;
 }
 
 bool cli_is_in_requested_merge(const struct cli_reports *reports,
@@ -163,7 +178,7 @@ bool cli_deliver_beside_job(struct cli_reports *reports, const struct cli_proces
     if (part.items == CLI_ALL_FILES)
         return true;
     cli_note_merged(&reports->names, process->entry, sent->run.epoch);
-    if (!has_gone_on(process, sent))
+    if (!has_gone_on(process, rank))
         return true;
     kp_profile *rest = kp_profile_subtract(whole, sent);
     part.items = CLI_JOBS_ITEMS;

@@ -11,7 +11,7 @@ struct tagged_file {
 
 struct owner {
     struct cli_entry entry;
-    int rank; /* -1 unless the names have it in them */
+    int rank; /* -1 unless the names have it in them; below that for a group of ranks */
     int copy;
     int namesakes; /* how many earlier owners have its pid */
     int series;    /* its place among those with its pid that have numbered files, or 0 */
@@ -21,7 +21,7 @@ struct owner {
 
 /* A program's files get another stem once it has called exec. */
 static bool is_same_program(const struct cli_entry *earlier, const struct cli_entry *entry) {
-    return earlier->is_remainder == entry->is_remainder &&
+    return earlier->is_remainder == entry->is_remainder && earlier->is_job == entry->is_job &&
            (earlier->started_ns == INT64_MAX
                 ? !strcmp(earlier->stem, entry->stem)
                 : earlier->pid == entry->pid && earlier->started_ns == entry->started_ns);
@@ -36,17 +36,26 @@ static struct owner *find_owner(const struct cli_names *names, const struct cli_
     return NULL;
 }
 
+static int rank_in_names(const struct cli_process *process) {
+    const struct kpi_run *run = &process->profile->run;
+    if (run->job.count > 0)
+        return -1 - run->job.ranges->first;
+    return process->has_fellow_ranks ? run->rank : -1;
+}
+
+static bool are_namesakes(const struct owner *one, const struct owner *other) {
+    return one->entry.pid == other->entry.pid && one->entry.is_job == other->entry.is_job;
+}
+
 static struct owner *owner_for(struct cli_names *names, const struct cli_process *process) {
     struct owner *owner = find_owner(names, process->entry);
     if (owner || !(owner = kpi_new(&names->arena, struct owner)))
         return owner;
-    *owner = (struct owner){.entry = *process->entry,
-                            .rank = process->has_fellow_ranks ? process->profile->run.rank : -1,
-                            .copy = 1};
+    *owner = (struct owner){.entry = *process->entry, .rank = rank_in_names(process), .copy = 1};
     for (size_t i = 0; i < names->owners.count; i++) {
         const struct owner *other = names->owners.items[i];
-        owner->namesakes += other->entry.pid == owner->entry.pid;
-        owner->copy += other->entry.pid == owner->entry.pid && (!other->has_name || other->yields);
+        owner->namesakes += are_namesakes(other, owner);
+        owner->copy += are_namesakes(other, owner) && (!other->has_name || other->yields);
     }
     cli_append(&names->arena, &names->owners, owner);
     return owner;
@@ -94,7 +103,7 @@ static void start_series(const struct cli_names *names, struct owner *owner) {
         const struct owner *other = names->owners.items[i];
         if (other == owner || !other->series)
             continue;
-        owner->series += other->entry.pid == owner->entry.pid;
+        owner->series += are_namesakes(other, owner);
         owner->has_series_name &= !other->has_series_name || other->rank != owner->rank;
     }
 }

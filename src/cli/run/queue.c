@@ -11,6 +11,7 @@
 #include "base/destinations.h"
 #include "base/options.h"
 #include "base/relay.h"
+#include "cli/messages.h"
 #include "system/clock.h"
 #include "system/file.h"
 
@@ -72,21 +73,20 @@ static bool goes_to_a_stream(void) {
     return false;
 }
 
+/* The link after the first that has its pid, or NULL. A replaceable checkpoint is none. */
+static const struct dirent *next_of_pid(struct dirent **links, int count) {
+    for (int i = 1; i < count && !is_latest(links[i]); i++)
+        if (pid_of(links[i]) == pid_of(links[0]))
+            return links[i];
+    return NULL;
+}
+
 /* A program may write faster than the command reports. With many waiting, one is passed over if its
  * process's next holds all its calls, or would replace it wherever it goes. */
-static bool can_pass_over(const char *queue, struct dirent **links, int count, const char *path) {
+static bool can_pass_over(const char *path, const char *next, int waiting) {
     enum { MANY = 32 };
-    if (count < MANY || has_field("n"))
-        return false;
-    for (int i = 1; i < count && !is_latest(links[i]); i++) {
-        if (pid_of(links[i]) == pid_of(links[0])) {
-            char next[LINK_SIZE];
-            snprintf(next, sizeof next, "%s%s", queue, links[i]->d_name);
-            return cli_is_same_writer(path, next) &&
-                   (cli_has_same_resets(path, next) || !goes_to_a_stream());
-        }
-    }
-    return false;
+    return waiting >= MANY && !has_field("n") && cli_is_same_writer(path, next) &&
+           (cli_has_same_resets(path, next) || !goes_to_a_stream());
 }
 
 static bool is_interrupted(void) {
@@ -95,22 +95,36 @@ static bool is_interrupted(void) {
     return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
 }
 
-int cli_report_queue(struct cli_reports *reports, int64_t most_ns) {
-    char queue[PATH_MAX], path[LINK_SIZE];
+/* Returns how many an interruption has made it skip. */
+static int report_links(struct cli_reports *reports, int64_t most_ns, bool is_interruptible) {
+    char queue[PATH_MAX], path[LINK_SIZE], next[LINK_SIZE];
     name_queue(queue, reports->folder, "/");
     struct dirent **links = NULL;
-    int count = scandir(queue, &links, is_link, versionsort), left = 0;
+    int count = scandir(queue, &links, is_link, versionsort), skipped = 0;
     int64_t since_ns = kpi_monotonic_ns();
     for (int i = 0; i < count; i++) {
+        const struct dirent *later = next_of_pid(links + i, count - i);
         snprintf(path, sizeof path, "%s%s", queue, links[i]->d_name);
-        if (can_pass_over(queue, links + i, count - i, path))
+        snprintf(next, sizeof next, "%s%s", queue, later ? later->d_name : "");
+        bool is_skipped =
+            later && is_interruptible && is_interrupted() && cli_is_same_writer(path, next);
+        skipped += is_skipped;
+        if (is_skipped || (later && can_pass_over(path, next, count - i)))
             unlink(path);
-        else if (kpi_monotonic_ns() - since_ns < most_ns && !left && !is_interrupted())
+        else if (kpi_monotonic_ns() - since_ns < most_ns)
             report_link(reports, links[i], path);
-        else
-            left++;
         free(links[i]);
     }
     free(links);
-    return left;
+    return skipped;
+}
+
+void cli_report_queue(struct cli_reports *reports, int64_t most_ns) {
+    report_links(reports, most_ns, false);
+}
+
+void cli_finish_queue(struct cli_reports *reports) {
+    int skipped = report_links(reports, INT64_MAX, true);
+    if (skipped > 0)
+        cli_note("interrupted: %d of the reports that the program asked for are left out", skipped);
 }

@@ -101,9 +101,10 @@ void cli_deliver(struct cli_reports *reports, const struct cli_process *process,
         reports->left_out += is_last && kpi_has_destination(list);
         return;
     }
-    int copy = profile->run.job.count > 0 ? 0 : cli_choose_copy(&reports->names, process);
+    int copy = cli_choose_copy(&reports->names, process);
     bool is_saved = cli_save_files(&reports->names, output, process, copy);
-    reports->tagged += is_last && copy > 0 && has_files && !has_pid;
+    reports->tagged +=
+        is_last && copy > 0 && has_files && !has_pid && process->items != CLI_RANKS_FILES;
     if (process->items == CLI_ALL_FILES || process->items == CLI_RANKS_FILES)
         return;
     bool is_to_streams = kpi_list_has(list, STDERR_FILENO) || kpi_list_has(list, STDOUT_FILENO);

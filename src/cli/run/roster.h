@@ -16,6 +16,7 @@ struct cli_entry {
     bool is_last_with_pid;   /* otherwise it has called exec, or is a second copy of the core */
     bool has_heir;           /* a forked child's profile holds all of its figures */
     bool is_remainder; /* it stands for the modes' figures since a reset, without any scopes */
+    bool is_job;       /* it stands for the merged profile that this rank hands over */
     int forebears[KPI_MOST_FOREBEARS], forebear_count;
 };
 

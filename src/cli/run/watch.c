@@ -136,7 +136,7 @@ static void serve(struct watch *watch) {
     if (watch->inputs[QUESTIONS].revents)
         watch->reports.was_asked |= cli_answer(watch->inputs[QUESTIONS].fd, watch->reports.modes);
     if (watch->inputs[RANKS].revents) {
-        cli_report_queue(&watch->reports, TICK_NS); /* so that the job's report comes last */
+        cli_report_queue(&watch->reports, INT64_MAX); /* so that the job's report comes last */
         cli_serve_rank(watch->inputs[RANKS].fd, &watch->reports);
     }
     uint64_t ticks;
@@ -166,15 +166,6 @@ static _Noreturn void stay_behind(struct watch *watch) {
     cli_report_all(&watch->reports);
     cli_remove_folder(watch->reports.folder);
     _exit(0);
-}
-
-/* Only a signal that comes after the program's end is meant for the command. */
-static void finish_queue(struct cli_reports *reports) {
-    discard_pending(SIGINT);
-    discard_pending(SIGTERM);
-    int left = cli_report_queue(reports, INT64_MAX);
-    if (left > 0 && !reports->has_stragglers)
-        cli_note("interrupted: %d of the reports that the program asked for are left out", left);
 }
 
 static void tell_of_stragglers(const struct cli_reports *reports) {
@@ -217,7 +208,10 @@ int cli_watch(const struct cli_modes *modes, const char *folder, char **program)
     cli_stop_witness(&watch.witness);
     bool has_stragglers = watch.reports.has_stragglers = is_anyone_left(&watch);
     watch.reports.status = status;
-    finish_queue(&watch.reports);
+    /* Only a signal that comes after the program's end is meant for the command. */
+    discard_pending(SIGINT);
+    discard_pending(SIGTERM);
+    cli_finish_queue(&watch.reports);
     cli_report_all(&watch.reports);
     if (has_stragglers)
         tell_of_stragglers(&watch.reports);

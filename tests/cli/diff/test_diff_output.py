@@ -1,6 +1,7 @@
 """Where `kprof diff -o` writes its page. tests/cli/page tests what the page shows."""
 
 import gzip
+import json
 import os
 import re
 
@@ -24,7 +25,8 @@ class Output(CommandTest):
         for name in "d.html", "D.HTM", "d.html.gz":
             result = self.kprof(*GATE, "-o", name, status=1)
             self.assertEqual((result.stdout, result.stderr), (self.text, ""))
-        self.assertIn(self.text.splitlines()[-1].encode(), self.read("d.html"))
+        pieces = re.search(rb'id="data-outcome".*?>text:(.*)', self.read("d.html"))[1]
+        self.assertEqual("".join(json.loads(pieces)), self.text.splitlines()[-1])
         self.assertEqual(self.read("D.HTM"), self.read("d.html"))
         self.assertEqual(gzip.decompress(self.read("d.html.gz")), self.read("d.html"))
         self.kprof("diff", "old.json", "new.json", "--output=d.html")

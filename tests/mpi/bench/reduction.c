@@ -88,7 +88,7 @@ static int level_of(int power_of_two) {
 }
 
 static struct kpi_message copy_of(struct kpi_message message) {
-    char *copy = malloc(message.length);
+    char *copy = kpi_buffer_new(message.length);
     require(copy && message.length, "a message is missing");
     return (struct kpi_message){memcpy(copy, message.bytes, message.length), message.length};
 }
@@ -136,7 +136,7 @@ static void send_nowhere(struct kpi_post *post, int to, struct kpi_message messa
     struct replay *replay = (struct replay *)post;
     replay->end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     replay->has_succeeded = message.length > 0;
-    free(message.bytes);
+    kpi_buffer_free(message.bytes);
 }
 
 static double critical_path_ms(long ranks) {

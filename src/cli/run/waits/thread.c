@@ -118,15 +118,17 @@ static void follow_resets(struct cli_watched_process *process, struct cli_look l
     process->look_number = look.number;
 }
 
-/* The earlier wait lasted, on average, for half of the gap that followed its last sample. */
+/* The earlier wait lasted, on average, for half of the gap that followed its last sample. If a
+ * reset has cleared it already, that time stays with the present one, so that the sum is right. */
 static void share_time(struct cli_watched_thread *thread, struct cli_wait *earlier, int64_t ns,
-                       int64_t most_ns) {
-    int64_t earlier_ns = kpi_min(ns, thread->next_gap_ns) / 2;
-    if (earlier && earlier->samples)
+                       struct cli_look look) {
+    int64_t earlier_ns = earlier && !earlier->samples ? 0 : kpi_min(ns, thread->next_gap_ns) / 2;
+    if (earlier)
         earlier->ns += earlier_ns;
+    follow_resets(thread->process, look);
     if (thread->wait) {
         thread->wait->samples++;
-        thread->wait->ns += kpi_min(ns - earlier_ns, most_ns);
+        thread->wait->ns += kpi_min(ns - earlier_ns, MOST_GAPS * look.usual_gap_ns);
     }
 }
 
@@ -194,12 +196,11 @@ int cli_look_at_thread(struct cli_watched_thread *thread, struct cli_look look) 
         /* A walk that has to load tables is a long gap itself. */
         own_ns += end_gap(thread, position, schedule, look);
     }
-    follow_resets(thread->process, look);
     int64_t ns = kpi_max(schedule.blocked_ns - thread->blocked_ns, 0);
     own_ns = kpi_min(own_ns, ns);
     int64_t unwatched_ns = kpi_min(thread->unwatched_ns, ns - own_ns);
     int64_t sampled_ns = ns - unwatched_ns - own_ns, most_ns = MOST_GAPS * look.usual_gap_ns;
-    share_time(thread, earlier, sampled_ns, most_ns);
+    share_time(thread, earlier, sampled_ns, look);
     if (thread->wait) {
         thread->wait->ns += own_ns;
         if (unwatched_ns)
