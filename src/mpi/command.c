@@ -42,14 +42,16 @@ kp_profile *kpi_fetch_own_profile(const struct kpi_command *command, char **byte
     return *bytes ? kpi_wire_unpack(*bytes, length) : NULL;
 }
 
-void kpi_tell_merged(const struct kpi_command *command, const kp_profile *merged,
+bool kpi_tell_merged(const struct kpi_command *command, const kp_profile *merged,
                      enum kpi_occasion occasion) {
     enum kpi_job_step step = occasion == KPI_AT_EXIT ? KPI_TELL_LAST : KPI_TELL_REQUESTED;
     size_t length = merged ? kpi_wire_pack(merged, NULL) : 0;
     char *bytes = merged ? kpi_buffer_new(length) : NULL;
     if (bytes)
         kpi_wire_pack(merged, bytes);
-    if (bytes || !merged)
-        kpi_buffer_free(ask(command, step, bytes, &length));
+    char *answer = bytes || !merged ? ask(command, step, bytes, &length) : NULL;
+    bool is_saved = answer && length > 0;
+    kpi_buffer_free(answer);
     kpi_buffer_free(bytes);
+    return is_saved;
 }

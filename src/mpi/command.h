@@ -18,8 +18,8 @@ bool kpi_find_command(struct kpi_command *command);
 kp_profile *kpi_fetch_own_profile(const struct kpi_command *command, char **bytes);
 
 /* Says that the job is merged, and waits until the command has written `merged`, which is NULL on
- * all ranks but one. */
-void kpi_tell_merged(const struct kpi_command *command, const kp_profile *merged,
+ * all ranks but one. Returns whether this rank's files are saved. */
+bool kpi_tell_merged(const struct kpi_command *command, const kp_profile *merged,
                      enum kpi_occasion occasion);
 
 #endif

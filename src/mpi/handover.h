@@ -17,6 +17,7 @@
 
 #define KPI_JOB_SOCKET "job"
 
+/* The answer to either of the last two is one byte if the files are saved, and else nothing. */
 enum kpi_job_step {
     KPI_FETCH_OWN,      /* the command answers with the rank's profile */
     KPI_TELL_LAST,      /* the job's profile at MPI_Finalize follows, from rank 0 alone */

@@ -14,16 +14,16 @@ bool kpi_merge_job(struct kpi_job *job, const kp_profile *own, kp_profile **merg
     return is_merged;
 }
 
-/* The command reads the scopes from the core's file, which is written again at exit. */
+/* The command reads the scopes from the core's file, which is written again at exit. Returns
+ * whether the job is merged. */
 static bool report_through_command(struct kpi_job *job, const struct kpi_command *command,
-                                   kp_profile *scopes, enum kpi_occasion occasion) {
+                                   kp_profile *scopes, enum kpi_occasion occasion, bool *is_saved) {
     char *bytes = NULL;
     bool is_written =
         scopes && job->core->write_job(scopes, NULL, false, NULL, KPI_AT_CHECKPOINT) == 0;
     kp_profile *own = is_written ? kpi_fetch_own_profile(command, &bytes) : NULL, *merged = NULL;
     bool is_merged = kpi_merge_job(job, own, &merged);
-    if (is_merged)
-        kpi_tell_merged(command, merged, occasion);
+    *is_saved = is_merged && kpi_tell_merged(command, merged, occasion);
     kp_profile_free(merged);
     kp_profile_free(own);
     kpi_buffer_free(bytes);
@@ -44,10 +44,11 @@ int kpi_report_job(struct kpi_job *job, kp_profile *own, const char *destination
     PMPI_Comm_size(job->comm, &ranks);
     struct kpi_command command;
     bool is_relayed = ranks > 1 && !destinations && kpi_find_command(&command);
+    bool is_saved = true;
     if ((occasion == KPI_AT_EXIT && has_only_reset(job, own)) ||
-        (is_relayed && report_through_command(job, &command, own, occasion))) {
+        (is_relayed && report_through_command(job, &command, own, occasion, &is_saved))) {
         kp_profile_free(own);
-        return 0;
+        return is_saved ? 0 : -EIO;
     }
     kp_profile *merged = NULL;
     bool is_merged = ranks > 1 && !is_relayed && kpi_merge_job(job, own, &merged);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -101,6 +102,24 @@ SCENARIO(phases) {
         }
     }
     return MPI_Finalize();
+}
+
+SCENARIO(cannot_save_a_merge) {
+    start();
+    work("solve", MS);
+    CHECK((kp_mpi_write(NULL) < 0) == (rank == 0));
+    return MPI_Finalize();
+}
+
+SCENARIO(is_killed_after_a_merge) {
+    static void *volatile block;
+    start();
+    work("solve", MS);
+    CHECK(kp_mpi_write(NULL) == 0);
+    block = malloc(50000000);
+    free(block);
+    MPI_Barrier(MPI_COMM_WORLD);
+    return rank == 1 ? raise(SIGKILL) : pause();
 }
 
 SCENARIO(works_after_finalize) {

@@ -56,6 +56,17 @@ class Phases(JobTest):
                              {"p.json": {"solve": 2}})
             self.assertGreaterEqual(self.load("p.rank1.json")["self_" + key], least)
 
+    def test_a_merge_that_cannot_be_saved_fails(self):
+        for mode in None, "--heap":
+            self.files_of(mode, "/dev/null/p.json", "cannot_save_a_merge")
+
+    def test_a_killed_rank_keeps_what_a_mode_has_seen_since_a_merge(self):
+        if not HAS_MODES:
+            self.skipTest(NO_MODES)
+        job = shlex.join([*LAUNCH, "-n", "2", *COMMAND, "is_killed_after_a_merge"])
+        self.kprof("run", "--heap", "-o", "p.json", "sh", "-c", f"! {job}")
+        self.assertGreater(self.load("p.rank1.json")["self_heap_bytes"], 50e6)
+
     def test_two_jobs_of_one_run_keep_their_files(self):
         if not HAS_MODES:
             self.skipTest(NO_MODES)

@@ -64,41 +64,41 @@ static void send_own(int fd, struct cli_reports *reports, int pid) {
     free(bytes);
 }
 
-static void deliver_requested(struct cli_reports *reports, struct rank *rank) {
+static bool deliver_requested(struct cli_reports *reports, struct rank *rank) {
     struct cli_process own = rank->sent;
     own.items = CLI_RANKS_FILES;
     own.profile->run.occasion = KPI_ON_REQUEST;
-    cli_deliver(reports, &own, false);
     rank->requested_number = own.profile->run.number;
+    return cli_deliver(reports, &own, false);
 }
 
 /* It is written at once, since a launcher kills all ranks when one of them ends badly. */
-static void take_merged(struct cli_reports *reports, struct kpi_job_request request,
+static bool take_merged(struct cli_reports *reports, struct kpi_job_request request,
                         const char *bytes, size_t length) {
     struct rank *rank = find_rank(reports, request.pid);
     if (!rank || !rank->sent.profile)
-        return;
+        return false;
     kp_profile *merged = length ? kpi_wire_unpack(bytes, length) : NULL;
     if (length && !merged) {
         cli_fail("the job's profile is lost: out of memory");
-        return;
+        return false;
     }
     rank->is_merged = request.step == KPI_TELL_LAST;
-    if (!rank->is_merged)
-        deliver_requested(reports, rank);
+    bool is_saved = rank->is_merged || deliver_requested(reports, rank);
     if (!merged)
-        return;
+        return is_saved;
     merged->run.occasion = rank->is_merged ? KPI_AT_EXIT : KPI_ON_REQUEST;
     merged->run.number = rank->sent.profile->run.number;
     struct cli_entry job = rank->entry;
     job.is_job = true;
-    cli_deliver(reports,
-                &(struct cli_process){.entry = &job,
-                                      .profile = merged,
-                                      .items = CLI_JOBS_ITEMS,
-                                      .was_asked_for = !rank->is_merged},
-                rank->is_merged);
+    is_saved &= cli_deliver(reports,
+                            &(struct cli_process){.entry = &job,
+                                                  .profile = merged,
+                                                  .items = CLI_JOBS_ITEMS,
+                                                  .was_asked_for = !rank->is_merged},
+                            rank->is_merged);
     kp_profile_free(merged);
+    return is_saved;
 }
 
 void cli_serve_rank(int listener, struct cli_reports *reports) {
@@ -112,8 +112,8 @@ void cli_serve_rank(int listener, struct cli_reports *reports) {
         memcpy(&request, bytes, sizeof request);
         if (request.step == KPI_FETCH_OWN)
             send_own(fd, reports, request.pid);
-        else
-            take_merged(reports, request, bytes + sizeof request, length - sizeof request);
+        else if (take_merged(reports, request, bytes + sizeof request, length - sizeof request))
+            kpi_send_all(fd, "", 1);
         struct rank *rank = find_rank(reports, request.pid);
         if (rank)
             rank->merged_ns = kpi_monotonic_ns();

@@ -88,7 +88,7 @@ static bool is_news(const struct cli_reports *reports, const struct cli_process 
             is_the_program(reports, process->entry));
 }
 
-void cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last) {
+bool cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last) {
     const char *list = kpi_option_text(KPI_OPTION_OUTPUT);
     kp_profile *profile = process->profile;
     struct cli_output output = {
@@ -99,19 +99,19 @@ void cli_deliver(struct cli_reports *reports, const struct cli_process *process,
     bool has_files = kpi_list_has(list, KPI_TO_FILE), has_pid = strstr(list, "%p");
     if (is_bystander && !(has_files && (has_pid || profile->run.pid == reports->pid))) {
         reports->left_out += is_last && kpi_has_destination(list);
-        return;
+        return true;
     }
     int copy = cli_choose_copy(&reports->names, process);
     bool is_saved = cli_save_files(&reports->names, output, process, copy);
     reports->tagged +=
         is_last && copy > 0 && has_files && !has_pid && process->items != CLI_RANKS_FILES;
     if (process->items == CLI_ALL_FILES || process->items == CLI_RANKS_FILES)
-        return;
+        return is_saved;
     bool is_to_streams = kpi_list_has(list, STDERR_FILENO) || kpi_list_has(list, STDOUT_FILENO);
     bool needs_stream =
         (is_to_streams && is_news(reports, process, is_last)) || (is_last && !is_saved);
     if (is_bystander || (needs_stream && !may_print(reports, process, is_last)))
-        return;
+        return is_saved;
     bool needs_stderr = is_last && !kpi_list_has(list, STDERR_FILENO);
     if (needs_stderr && is_saved)
         show_warnings(profile);
@@ -119,6 +119,7 @@ void cli_deliver(struct cli_reports *reports, const struct cli_process *process,
         print(&output, STDERR_FILENO);
     if (needs_stream)
         print_all(reports->modes, profile, output);
+    return is_saved;
 }
 
 static void note_findings(struct cli_reports *reports, const struct cli_process *process) {
@@ -186,8 +187,12 @@ static void deliver_so_far(struct cli_reports *reports, const struct cli_process
 }
 
 static void deliver_last(struct cli_reports *reports, const struct cli_process *process) {
-    bool is_written = (process->was_asked_for && process->has_later_figures) ||
-                      cli_is_in_requested_merge(reports, process);
+    /* A process that was killed has the modes' figures since its last report, so it gets another.
+     */
+    bool was_killed = process->has_tally && !process->has_exited;
+    bool is_written = cli_is_in_requested_merge(reports, process)
+                          ? process->has_later_figures || !was_killed
+                          : process->has_later_figures && process->was_asked_for;
     if (!is_written && !cli_deliver_beside_job(reports, process))
         cli_deliver(reports, process, true);
     if (is_written && process->has_later_figures &&

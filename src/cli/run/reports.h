@@ -24,8 +24,8 @@ struct cli_reports {
 };
 
 /* Writes a profile as the library would have. Its warnings are shown only now that they have the
- * functions' names in them. */
-void cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last);
+ * functions' names in them. Returns false, after a message, if a file has failed. */
+bool cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last);
 
 /* Reports a profile that is not its process's last. */
 void cli_report_so_far(struct cli_reports *reports, const struct cli_entry *entry);
