@@ -35,7 +35,8 @@ check_c_compiler_flag(-mtls-dialect=gnu2 KPROF_HAS_TLS_DESCRIPTORS)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   set(growing_passes -ftree-dominator-opts -fthread-jumps -ftree-sink -ftree-loop-im
     -fmove-loop-invariants -fguess-branch-probability -ftree-forwprop -fcaller-saves
-    -ftree-loop-optimize -fshrink-wrap -fcode-hoisting -ftree-pre)
+    -ftree-loop-optimize -fshrink-wrap -fcode-hoisting -ftree-pre -foptimize-sibling-calls
+    -fforward-propagate -ftree-phiprop -fjump-tables)
   list(TRANSFORM growing_passes REPLACE "^-f" "-fno-" OUTPUT_VARIABLE no_growing_passes)
   set(compact -falign-functions=1 -falign-jumps=1 -falign-loops=1 -fno-partial-inlining
     -fno-inline-functions -freorder-blocks-algorithm=simple -fno-reorder-blocks-and-partition)

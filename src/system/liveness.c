@@ -1,18 +1,32 @@
 #include "system/liveness.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "system/clock.h"
 #include "system/file.h"
+#include "system/shield.h"
 
-/* The fields of /proc/PID/stat as proc(5) numbers them, and the kernel's PF_EXITING. */
-enum { STATE = 3, FLAGS = 9, THREADS = 20, START_TICKS = 22, IS_EXITING = 4 };
+/* The fields of a stat file as proc(5) numbers them. */
+enum { STATE = 3, FLAGS = 9, THREADS = 20, START_TICKS = 22, PENDING_SIGNALS = 31 };
+/* The kernel's PF_EXITING and PF_SIGNALED. */
+enum { IS_EXITING = 0x4, IS_KILLED = 0x400 };
+enum { LINE_SIZE = 512 };
+
+/* What getdents64 writes. It has room for the longest id, and not for two entries. */
+struct folder_entry {
+    uint64_t inode, offset;
+    uint16_t length;
+    uint8_t type;
+    char name[13];
+};
 
 static int64_t read_clock(clockid_t clock) {
     struct timespec now;
@@ -34,21 +48,59 @@ static int64_t field_of(const char *from_state, int field) {
     return from_state ? strtoll(from_state, NULL, 10) : 0;
 }
 
+/* A thread's status from its state on, or NULL if there is none to read. */
+static const char *read_status(int pid, int thread, char line[static LINE_SIZE]) {
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, thread);
+    const char *name_end = kpi_read_line(path, line, LINE_SIZE) ? strrchr(line, ')') : NULL;
+    return name_end && name_end[1] ? name_end + 2 : NULL;
+}
+
+/* The end of a process reaches each of its threads as SIGKILL. */
+static bool is_doomed(const char *status) {
+    return field_of(status, FLAGS) & (IS_EXITING | IS_KILLED) ||
+           field_of(status, PENDING_SIGNALS) & 1 << (SIGKILL - 1);
+}
+
+static bool exists(int pid, int thread) {
+    return syscall(SYS_tgkill, pid, thread, 0) == 0 || errno == EPERM;
+}
+
+/* opendir() would call malloc, which a report from a signal handler must not. */
+static bool are_all_threads_doomed(int pid) {
+    KPI_SHIELD();
+    char line[LINE_SIZE];
+    snprintf(line, sizeof line, "/proc/%d/task", pid);
+    int folder = open(line, O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    struct folder_entry entry;
+    long length;
+    while ((length = syscall(SYS_getdents64, folder, &entry, sizeof entry)) > 0) {
+        int thread = (int)strtoll(entry.name, NULL, 10);
+        if (!is_doomed(read_status(pid, thread, line)) && exists(pid, thread))
+            break;
+    }
+    close(folder);
+    return length == 0;
+}
+
 enum kpi_liveness kpi_liveness_of(int pid, int64_t seen_at_ns) {
-    char path[32], line[512];
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    const char *name_end = kpi_read_line(path, line, sizeof line) ? strrchr(line, ')') : NULL;
+    char line[LINE_SIZE];
+    const char *status = read_status(pid, pid, line);
+    bool is_main_doomed = is_doomed(status), has_threads = field_of(status, THREADS) > 1;
+    bool is_ending = is_main_doomed && (!has_threads || are_all_threads_doomed(pid));
+    /* This comes last, since a process that has just gone makes the reading fail. */
     if (kill(pid, 0) != 0 && errno == ESRCH)
         return KPI_ENDED;
-    if (!name_end || !name_end[1])
+    if (!status)
         return KPI_BLOCKED;
-    const char *state = name_end + 2;
-    int64_t started_s = field_of(state, START_TICKS) / sysconf(_SC_CLK_TCK);
+    int64_t started_s = field_of(status, START_TICKS) / sysconf(_SC_CLK_TCK);
     /* A process whose main thread alone has ended is a zombie too, but has other threads. */
-    bool has_threads = field_of(state, THREADS) > 1, is_zombie = *state == 'Z' || *state == 'X';
+    bool is_zombie = *status == 'Z' || *status == 'X';
     if (started_s > seen_at_ns / KPI_SECOND || (is_zombie && !has_threads))
         return KPI_ENDED;
-    if (field_of(state, FLAGS) & IS_EXITING)
-        return has_threads ? KPI_RUNNING : KPI_ENDING;
-    return *state == 'R' || *state == 'D' ? KPI_RUNNING : KPI_BLOCKED;
+    if (is_ending)
+        return KPI_ENDING;
+    return is_main_doomed || *status == 'R' || *status == 'D' ? KPI_RUNNING : KPI_BLOCKED;
 }

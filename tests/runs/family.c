@@ -26,6 +26,17 @@ static void run_threads(const char *count) {
     }
 }
 
+static void *await_on_thread(void *path) {
+    wait_for_file(path);
+    return NULL;
+}
+
+static void keep_thread_until(const char *path) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, await_on_thread, (void *)path) == 0);
+    pthread_detach(thread);
+}
+
 static kp_fiber *fiber_numbered(int number) {
     static kp_fiber *fibers[10];
     return fibers[number] ? fibers[number] : (fibers[number] = kp_fiber_new((kp_parent){{0}}));
@@ -80,6 +91,8 @@ static void act(const char *verb, const char *object) {
         close(creat(object, 0666));
     else if (!strcmp(verb, "threads"))
         run_threads(object);
+    else if (!strcmp(verb, "thread_awaits"))
+        keep_thread_until(object);
     else if (!strcmp(verb, "reopen"))
         reopen(object);
     else if (!strcmp(verb, "close"))
@@ -132,6 +145,8 @@ SCENARIO(does) {
             kp_reset();
         } else if (!strcmp(*word, "quick_exit")) {
             quick_exit(0);
+        } else if (!strcmp(*word, "pthread_exit")) {
+            pthread_exit(NULL);
         } else if (!strcmp(*word, "kill")) {
             raise(SIGKILL);
         } else {

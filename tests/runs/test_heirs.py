@@ -1,12 +1,56 @@
 """A parent that ends without a report leaves its counts and its file's name to one descendant."""
 
+import contextlib
+import ctypes
+import os
+import pathlib
 import signal
 
 from families import FamilyTest, forks_with_threads
-from harness import main
+from harness import main, wait_until
+
+PTRACE_SEIZE, WAIT_FOR_THREADS = 0x4206, 0x40000000
 
 
 class Heirs(FamilyTest):
+    @contextlib.contextmanager
+    def slow_to_end(self, process):
+        """The kernel keeps a traced thread until its tracer has waited for it."""
+        thread = max(set(map(int, os.listdir(f"/proc/{process.pid}/task"))) - {process.pid})
+        if ctypes.CDLL(None).ptrace(PTRACE_SEIZE, thread, None, None) != 0:
+            self.skipTest("ptrace is not allowed")
+        try:
+            yield
+        finally:
+            process.kill()
+            os.waitpid(thread, WAIT_FOR_THREADS)
+
+    def test_a_parent_whose_threads_are_still_being_taken_down(self):
+        for parents_end, status in [("_exit", 0), ("kill", -signal.SIGKILL)]:
+            for childs_end in [["write=", "_exit"], []]:
+                with self.subTest(parents_end=parents_end, childs_end=childs_end):
+                    self.clear()
+                    process = self.start("does", "work=5", "thread_awaits=never", "fork{",
+                                         "touch=ready", "orphaned", "work=7", *childs_end, "}",
+                                         "await=go", parents_end, KPROF_OUTPUT="p.json")
+                    wait_until((self.folder / "ready").exists)
+                    with self.slow_to_end(process):
+                        (self.folder / "go").touch()
+                        wait_until(lambda: any(self.folder.glob("p*.json")))
+                    self.finish(process, status)
+                    self.assert_files({"work": 12})
+
+    @forks_with_threads
+    def test_a_parent_whose_main_thread_alone_has_ended_keeps_its_counts(self):
+        process = self.start("does", "work=5", "thread_awaits=end", "fork{", "await=go", "work=7",
+                             "}", "pthread_exit", KPROF_OUTPUT="p.json")
+        wait_until(lambda: ") Z " in pathlib.Path(f"/proc/{process.pid}/stat").read_text())
+        (self.folder / "go").touch()
+        wait_until(lambda: any(self.folder.glob("p*.json")))
+        (self.folder / "end").touch()
+        self.finish(process)
+        self.assert_files({"work": 5}, {"work": 7})
+
     def test_a_daemon_that_may_end_before_its_parent(self):
         for _ in range(30):
             self.does("work=5", "daemon", "work=7")
