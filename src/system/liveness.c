@@ -56,18 +56,14 @@ static const char *read_status(int pid, int thread, char line[static LINE_SIZE])
     return name_end && name_end[1] ? name_end + 2 : NULL;
 }
 
-/* The end of a process reaches each of its threads as SIGKILL. */
-static bool is_doomed(const char *status) {
-    return field_of(status, FLAGS) & (IS_EXITING | IS_KILLED) ||
+/* The end of a process reaches its other threads as SIGKILL, so one of them is proof of it. */
+static bool is_killed(const char *status) {
+    return field_of(status, FLAGS) & IS_KILLED ||
            field_of(status, PENDING_SIGNALS) & 1 << (SIGKILL - 1);
 }
 
-static bool exists(int pid, int thread) {
-    return syscall(SYS_tgkill, pid, thread, 0) == 0 || errno == EPERM;
-}
-
 /* opendir() would call malloc, which a report from a signal handler must not. */
-static bool are_all_threads_doomed(int pid) {
+static bool has_killed_thread(int pid) {
     KPI_SHIELD();
     char line[LINE_SIZE];
     snprintf(line, sizeof line, "/proc/%d/task", pid);
@@ -75,21 +71,20 @@ static bool are_all_threads_doomed(int pid) {
     if (folder < 0)
         return false;
     struct folder_entry entry;
-    long length;
-    while ((length = syscall(SYS_getdents64, folder, &entry, sizeof entry)) > 0) {
-        int thread = (int)strtoll(entry.name, NULL, 10);
-        if (!is_doomed(read_status(pid, thread, line)) && exists(pid, thread))
-            break;
-    }
+    bool has_any = false;
+    while (!has_any && syscall(SYS_getdents64, folder, &entry, sizeof entry) > 0)
+        has_any = is_killed(read_status(pid, (int)strtoll(entry.name, NULL, 10), line));
     close(folder);
-    return length == 0;
+    return has_any;
 }
 
 enum kpi_liveness kpi_liveness_of(int pid, int64_t seen_at_ns) {
     char line[LINE_SIZE];
     const char *status = read_status(pid, pid, line);
-    bool is_main_doomed = is_doomed(status), has_threads = field_of(status, THREADS) > 1;
-    bool is_ending = is_main_doomed && (!has_threads || are_all_threads_doomed(pid));
+    bool is_main_exiting = field_of(status, FLAGS) & IS_EXITING;
+    bool has_threads = field_of(status, THREADS) > 1;
+    bool is_ending =
+        is_killed(status) || (is_main_exiting && (!has_threads || has_killed_thread(pid)));
     /* This comes last, since a process that has just gone makes the reading fail. */
     if (kill(pid, 0) != 0 && errno == ESRCH)
         return KPI_ENDED;
@@ -102,5 +97,5 @@ enum kpi_liveness kpi_liveness_of(int pid, int64_t seen_at_ns) {
         return KPI_ENDED;
     if (is_ending)
         return KPI_ENDING;
-    return is_main_doomed || *status == 'R' || *status == 'D' ? KPI_RUNNING : KPI_BLOCKED;
+    return is_main_exiting || *status == 'R' || *status == 'D' ? KPI_RUNNING : KPI_BLOCKED;
 }

@@ -31,10 +31,16 @@ static void *await_on_thread(void *path) {
     return NULL;
 }
 
-static void keep_thread_until(const char *path) {
+static void start_thread(void *(*run)(void *), const char *path) {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, await_on_thread, (void *)path) == 0);
+    CHECK(pthread_create(&thread, NULL, run, (void *)path) == 0);
     pthread_detach(thread);
+}
+
+static void *pass_on_to_new_thread(void *path) {
+    if (access(path, F_OK) != 0)
+        start_thread(pass_on_to_new_thread, path);
+    return NULL;
 }
 
 static kp_fiber *fiber_numbered(int number) {
@@ -92,7 +98,9 @@ static void act(const char *verb, const char *object) {
     else if (!strcmp(verb, "threads"))
         run_threads(object);
     else if (!strcmp(verb, "thread_awaits"))
-        keep_thread_until(object);
+        start_thread(await_on_thread, object);
+    else if (!strcmp(verb, "threads_alternate_until"))
+        start_thread(pass_on_to_new_thread, object);
     else if (!strcmp(verb, "reopen"))
         reopen(object);
     else if (!strcmp(verb, "close"))

@@ -51,6 +51,16 @@ class Heirs(FamilyTest):
         self.finish(process)
         self.assert_files({"work": 5}, {"work": 7})
 
+    @forks_with_threads
+    def test_a_parent_whose_threads_come_and_go_keeps_its_counts(self):
+        process = self.start("does", "work=5", "fork{", "await=go", "work=7", *["write="] * 500,
+                             "touch=end", "await=p.json", "}", "threads_alternate_until=end",
+                             "pthread_exit", KPROF_OUTPUT="p.json")
+        wait_until(lambda: ") Z " in pathlib.Path(f"/proc/{process.pid}/stat").read_text())
+        (self.folder / "go").touch()
+        self.finish(process)
+        self.assert_files({"work": 5}, {"work": 7})
+
     def test_a_daemon_that_may_end_before_its_parent(self):
         for _ in range(30):
             self.does("work=5", "daemon", "work=7")
@@ -62,12 +72,19 @@ class Heirs(FamilyTest):
                        ["daemon", "work=12"],
                        ["work=12", "daemon"],
                        ["fork{", "work=12", "}"],
-                       ["work=5", "write=", "work=1", "daemon", "work=6"],
-                       ["work=5", "fork{", "daemon", "work=7", "}", "wait", "_exit"]]:
+                       ["work=5", "write=", "work=1", "daemon", "work=6"]]:
             with self.subTest(script):
                 self.clear()
                 self.does(*script)
                 self.assert_files({"work": 12})
+
+    def test_a_parent_that_waits_for_the_second_fork(self):
+        process = self.start("does", "work=5", "fork{", "daemon", "await=go", "work=7", "}", "wait",
+                             "_exit", KPROF_OUTPUT="p.json")
+        process.wait()
+        (self.folder / "go").touch()
+        self.finish(process)
+        self.assert_files({"work": 12})
 
     def test_a_parent_that_reports_leaves_nothing(self):
         self.does("work=5", "fork{", "await=p.json", "work=7", "}", "work=1")
