@@ -95,6 +95,9 @@ SCENARIO(phases) {
             CHECK(kp_write(NULL) == 0);
         } else if (!strcmp(*word, "reset")) {
             kp_reset();
+        } else if (!strcmp(*word, "allocate")) {
+            block = malloc(5000000);
+            free(block);
         } else if (rank == 0 || strcmp(*word, "late") != 0) {
             KP_SCOPE_STR(*word);
             block = malloc(100);
@@ -102,6 +105,19 @@ SCENARIO(phases) {
         }
     }
     return MPI_Finalize();
+}
+
+SCENARIO(prepares) {
+    work("prepare", 0);
+    return 0;
+}
+
+/* It stands in for a launcher that is not the system's. */
+SCENARIO(launches) {
+    static void *volatile block;
+    block = malloc(100);
+    free(block);
+    return system(arguments[0]) != 0; /* NOLINT(cert-env33-c): as programs do */
 }
 
 SCENARIO(cannot_save_a_merge) {

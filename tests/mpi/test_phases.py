@@ -34,6 +34,13 @@ class Phases(JobTest):
         self.assert_files("p.json,p.%r.json", "a merge reset",
                           {"p.json": {"a": 2}, "p.0.json": {"a": 1}, "p.1.json": {"a": 1}})
 
+    def test_after_a_last_reset_only_many_figures_are_worth_files(self):
+        self.files_of("--heap", "p.json", "phases", "a", "merge", "reset")
+        self.assertEqual(self.files(), ["p.json"])
+        self.files_of("--heap", "p.json", "phases", "a", "merge", "reset", "allocate")
+        self.assertEqual([self.load(name)["self_heap_bytes"] // 10**6
+                          for name in self.files() if name != "p.json"], [5, 5])
+
     def test_a_last_reset_leaves_the_ranks_own_reports(self):
         self.assert_files("p.%r.json", "a write reset",
                           {"p.0.json": {"a": 1}, "p.1.json": {"a": 1}})
@@ -65,7 +72,18 @@ class Phases(JobTest):
             self.skipTest(NO_MODES)
         job = shlex.join([*LAUNCH, "-n", "2", *COMMAND, "is_killed_after_a_merge"])
         self.kprof("run", "--heap", "-o", "p.json", "sh", "-c", f"! {job}")
-        self.assertGreater(self.load("p.rank1.json")["self_heap_bytes"], 50e6)
+        self.assertGreaterEqual(self.load("p.rank1.json")["self_heap_bytes"], 50e6)
+        self.kprof("merge", "p.rank0.json", "p.rank1.json", "-o", "all.json")
+        self.assertEqual(self.load("all.json").nodes["solve"]["count"], 2)
+
+    def test_a_job_leaves_the_name_to_an_earlier_program_but_not_to_its_launcher(self):
+        if not HAS_MODES:
+            self.skipTest(NO_MODES)
+        job = shlex.join([*LAUNCH, "-n", "2", *COMMAND, "phases", "solve"])
+        for command, owner in [([*COMMAND, "launches", job], "solve"),
+                               (["sh", "-c", f"{shlex.join(COMMAND)} prepares; {job}"], "prepare")]:
+            self.kprof("run", "--heap", "-o", "p.json", *command)
+            self.assertEqual(list(self.load("p.json").nodes), [owner])
 
     def test_two_jobs_of_one_run_keep_their_files(self):
         if not HAS_MODES:

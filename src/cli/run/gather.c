@@ -255,6 +255,7 @@ struct cli_process cli_gather(const char *folder, const struct cli_entry *entry)
         draft.has_samples || (tally && (tally->timer_error || tally->has_lost_signal));
     process.has_found[CLI_WAITS] = draft.has_waits;
     process.has_found[CLI_HEAP] = draft.has_allocations;
+    process.ended_ns = tally ? tally->started_ns + wall_ns_of(tally) : 0;
     process.cpu_after_mpi_ns = tally ? tally->cpu_after_mpi_ns : 0;
     process.wall_after_mpi_ns = tally ? tally->wall_after_mpi_ns : 0;
     process.has_found[CLI_MPI] = process.profile && kpi_has_mpi_calls(process.profile);

@@ -13,6 +13,7 @@ struct cli_process {
     const struct cli_entry *entry;
     kp_profile *profile; /* may be empty; NULL, after a message, if it could not be read */
     enum cli_items items;
+    int64_t ended_ns; /* on the monotonic clock; now if it has not exited, and 0 without a tally */
     int64_t cpu_after_mpi_ns, wall_after_mpi_ns; /* 0 if unknown */
     bool has_found[CLI_MODES];
     bool has_tally, has_scopes, has_exited, has_fellow_ranks;

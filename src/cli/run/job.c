@@ -15,10 +15,10 @@
 
 struct rank {
     struct cli_entry entry;
-    struct cli_process sent;       /* Its profile at MPI_Finalize is kept until the command ends. */
-    int64_t requested_number;      /* of its profile in the latest kp_mpi_write(), or 0 */
-    int64_t fetched_ns, merged_ns; /* when its latest merge began and ended */
-    bool is_merged;                /* at MPI_Finalize */
+    struct cli_process sent;  /* Its profile at MPI_Finalize is kept until the command ends. */
+    int64_t requested_number; /* of its profile in the latest kp_mpi_write(), or 0 */
+    int64_t merged_ns;        /* when its latest merge ended */
+    bool is_merged;           /* at MPI_Finalize */
 };
 
 static struct rank *find_rank(const struct cli_reports *reports, int pid) {
@@ -45,7 +45,7 @@ static struct rank *enter_rank(struct cli_reports *reports, int pid) {
         cli_append(&reports->names.arena, &reports->ranks, rank);
     if (rank) {
         kp_profile_free(rank->sent.profile);
-        *rank = (struct rank){.entry = *entry, .fetched_ns = kpi_monotonic_ns()};
+        *rank = (struct rank){.entry = *entry};
     }
     return rank;
 }
@@ -83,6 +83,7 @@ static bool take_merged(struct cli_reports *reports, struct kpi_job_request requ
         cli_fail("the job's profile is lost: out of memory");
         return false;
     }
+    cli_offer_name_to_earlier(reports, &rank->entry, true);
     rank->is_merged = request.step == KPI_TELL_LAST;
     bool is_saved = rank->is_merged || deliver_requested(reports, rank);
     if (!merged)
@@ -139,24 +140,36 @@ static double all_recorded(const kp_profile *profile) {
 static double growth(const struct kpi_metric *metric, const kp_profile *from,
                      const kp_profile *to) {
     return kpi_add_known(0, kpi_held_amount(metric, &to->root).total) -
-           kpi_add_known(0, kpi_held_amount(metric, &from->root).total);
+           (from ? kpi_add_known(0, kpi_held_amount(metric, &from->root).total) : 0);
 }
 
 /* The rest of MPI_Finalize and the way out leave some samples and allocations, which are not worth
- * a file. Only --mpi knows when MPI_Finalize has returned. */
-static bool has_gone_on(const struct cli_process *process, const struct rank *rank) {
+ * a file. Only --mpi knows when MPI_Finalize has returned. `merged_part` may be NULL. */
+static bool has_many_figures(const struct cli_process *process, const struct rank *rank,
+                             const kp_profile *merged_part) {
     const double least_cpu_ns = 250 * KPI_MILLISECOND, least_bytes = 1 << 20;
     const int64_t least_wall_ns = 500 * KPI_MILLISECOND;
-    const kp_profile *whole = process->profile, *sent = rank->sent.profile;
-    int64_t since_merge_ns =
-        whole->run.wall_ns - sent->run.wall_ns - (rank->merged_ns - rank->fetched_ns);
-    int64_t wall_ns = process->wall_after_mpi_ns ? process->wall_after_mpi_ns : since_merge_ns;
-    double cpu_ns = process->cpu_after_mpi_ns ? (double)process->cpu_after_mpi_ns
-                                              : growth(KPI_METRIC(SAMPLED), sent, whole);
-    return whole->run.epoch != sent->run.epoch || all_recorded(whole) != all_recorded(sent) ||
-           (process->has_found[CLI_LINES] && cpu_ns > least_cpu_ns) ||
+    int64_t wall_ns = rank->is_merged && process->wall_after_mpi_ns
+                          ? process->wall_after_mpi_ns
+                          : process->ended_ns - rank->merged_ns;
+    double cpu_ns = rank->is_merged && process->cpu_after_mpi_ns
+                        ? (double)process->cpu_after_mpi_ns
+                        : growth(KPI_METRIC(SAMPLED), merged_part, process->profile);
+    return (process->has_found[CLI_LINES] && cpu_ns > least_cpu_ns) ||
            (process->has_found[CLI_WAITS] && wall_ns > least_wall_ns) ||
-           growth(KPI_METRIC(HEAP_BYTES), sent, whole) > least_bytes;
+           growth(KPI_METRIC(HEAP_BYTES), merged_part, process->profile) > least_bytes;
+}
+
+static bool has_gone_on(const struct cli_process *process, const struct rank *rank) {
+    const kp_profile *whole = process->profile, *sent = rank->sent.profile;
+    return whole->run.epoch != sent->run.epoch || all_recorded(whole) != all_recorded(sent) ||
+           has_many_figures(process, rank, sent);
+}
+
+bool cli_is_negligible_remainder(const struct cli_reports *reports,
+                                 const struct cli_process *remainder) {
+    const struct rank *rank = rank_of(reports, remainder->entry);
+    return rank && !has_many_figures(remainder, rank, NULL);
 }
 
 bool cli_is_in_requested_merge(const struct cli_reports *reports,

@@ -7,6 +7,11 @@
 /* Accepts one connection from a rank, and serves it. */
 void cli_serve_rank(int listener, struct cli_reports *reports);
 
+/* Whether what the modes have seen of a merged rank since its last reset is no more than
+ * MPI_Finalize and exit leave. */
+bool cli_is_negligible_remainder(const struct cli_reports *reports,
+                                 const struct cli_process *remainder);
+
 /* Whether this very profile has been written as part of a kp_mpi_write(). */
 bool cli_is_in_requested_merge(const struct cli_reports *reports,
                                const struct cli_process *process);

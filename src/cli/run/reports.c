@@ -147,8 +147,8 @@ static bool is_passed_over(const struct cli_reports *reports, const struct cli_p
            !(is_the_program(reports, process->entry) && WIFSIGNALED(reports->status));
 }
 
-/* An earlier program has the first right to the output's name, though its report comes later. */
-static void offer_name_to_earlier(struct cli_reports *reports, const struct cli_entry *later) {
+void cli_offer_name_to_earlier(struct cli_reports *reports, const struct cli_entry *later,
+                               bool is_job) {
     if (cli_is_name_taken(&reports->names))
         return;
     KPI_SCRATCH(scratch);
@@ -159,7 +159,8 @@ static void offer_name_to_earlier(struct cli_reports *reports, const struct cli_
             return;
         struct cli_process process = cli_gather(reports->folder, entry);
         bool may_record = process.has_tally && !process.has_exited;
-        if (process.profile && !entry->has_heir && !process.yields &&
+        bool may_be_launcher = is_job && may_record && !process.has_scopes;
+        if (process.profile && !entry->has_heir && !process.yields && !may_be_launcher &&
             (may_record || !kpi_profile_is_empty(process.profile)))
             cli_choose_copy(&reports->names, &process);
         kp_profile_free(process.profile);
@@ -174,7 +175,8 @@ static void report_remainder(struct cli_reports *reports, const struct cli_proce
     entry.is_last_with_pid = false;
     struct cli_process process = cli_gather(reports->folder, &entry);
     note_findings(reports, &process);
-    if (process.profile && !kpi_profile_is_empty(process.profile)) {
+    if (process.profile && !kpi_profile_is_empty(process.profile) &&
+        !cli_is_negligible_remainder(reports, &process)) {
         process.profile->run.number = earlier->profile->run.number + 1;
         cli_deliver(reports, &process, true);
     }
@@ -187,8 +189,7 @@ static void deliver_so_far(struct cli_reports *reports, const struct cli_process
 }
 
 static void deliver_last(struct cli_reports *reports, const struct cli_process *process) {
-    /* A process that was killed has the modes' figures since its last report, so it gets another.
-     */
+    /* A killed process has the modes' figures since its last report, so it gets another. */
     bool was_killed = process->has_tally && !process->has_exited;
     bool is_written = cli_is_in_requested_merge(reports, process)
                           ? process->has_later_figures || !was_killed
@@ -219,7 +220,7 @@ static bool report(struct cli_reports *reports, const struct cli_entry *entry, e
     bool is_empty = !profile || kpi_profile_is_empty(profile);
     bool has_later_round = round == SO_FAR || reports->has_stragglers;
     if (is_due && !is_empty && has_later_round && !process.is_forked && !process.yields)
-        offer_name_to_earlier(reports, entry);
+        cli_offer_name_to_earlier(reports, entry, false);
     if (is_due && !is_empty)
         (round == SO_FAR ? deliver_so_far : deliver_last)(reports, &process);
     else if (is_due && round != SO_FAR)

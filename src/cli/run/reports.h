@@ -27,6 +27,11 @@ struct cli_reports {
  * functions' names in them. Returns false, after a message, if a file has failed. */
 bool cli_deliver(struct cli_reports *reports, const struct cli_process *process, bool is_last);
 
+/* An earlier program has the first right to the output's name, though its report comes later. A
+ * job passes over one that is running and has written nothing, since that may be its launcher. */
+void cli_offer_name_to_earlier(struct cli_reports *reports, const struct cli_entry *later,
+                               bool is_job);
+
 /* Reports a profile that is not its process's last. */
 void cli_report_so_far(struct cli_reports *reports, const struct cli_entry *entry);
 /* Reports every process that has left files in the folder. */
