@@ -1,9 +1,11 @@
 """Under a mode, the reports before a program's last and those of daemons reach the same files."""
 
+import fcntl
 import os
 import pathlib
 import signal
 import subprocess
+import time
 
 from families import FAMILY, calls_in
 from harness import COMMAND, environment, main, wait_until
@@ -190,8 +192,11 @@ class Requests(RelayTest):
         os.waitpid(process.pid, os.WUNTRACED)
         (self.folder / "go").touch()
         wait_until(lambda: ") Z " in state.read_text())
+        # A full pipe outlasts the 100 ms in which the command may report before it sees the end.
+        fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
         process.send_signal(signal.SIGCONT)
-        shown = ""
+        shown = process.stdout.readline()
+        time.sleep(0.2)
         for line in process.stdout:
             shown += line
             process.send_signal(signal.SIGTERM)
