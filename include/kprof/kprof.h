@@ -178,7 +178,8 @@ KP_API_ void kp_set_log(kp_log_fn log, void *context);
 KP_API_ void kp_flush(void);
 
 /* Write the profile now. `destination` is as for KPROF_OUTPUT; NULL means that option's value.
- * Fails with -EINVAL if it is empty, or with the error of a write. */
+ * Fails with -EINVAL if it is empty, or with the error of a write. Under a mode of `kprof run`,
+ * NULL hands the profile to the command, which writes it later and reports any failure itself. */
 KP_API_ int kp_write(const char *destination);
 
 /* Have a thread of kprof's do kp_write(destination), and return without waiting. `destination` is

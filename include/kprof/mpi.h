@@ -33,7 +33,8 @@ KP_API_ int kp_mpi_init(MPI_Comm comm);
 KP_API_ int kp_mpi_snapshot(kp_profile **merged);
 
 /* kp_write() of the merged profile. Fails as kp_write() and kp_mpi_snapshot() do. After a failed
- * merge, each rank has written its own. */
+ * merge, each rank has written its own. Under a mode of `kprof run`, a merge of several ranks waits
+ * for the command, and gives -EIO if that fails to write a file. */
 KP_API_ int kp_mpi_write(const char *destination);
 
 #ifdef KPROF_DISABLE
